@@ -1,0 +1,1 @@
+"""The structkit command: one module per subcommand."""

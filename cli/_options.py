@@ -1,0 +1,55 @@
+"""Options and argument types that mean the same in every command."""
+
+import os
+from typing import Any
+
+import click
+
+from structkit.core.base.files import Source, require_file
+from structkit.core.base.parallel import Shard
+
+
+class _Input(click.Path):
+    """An existing file or `-`, as a `Source` in the command's `--charset`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        require_file(value)
+        return Source(os.fspath(value), ctx.meta.get("charset", "utf-8") if ctx else "utf-8")
+
+
+def _remember_charset(ctx: click.Context, _: click.Parameter, value: str) -> None:
+    ctx.meta["charset"] = value
+
+
+INPUT = _Input(dir_okay=False, allow_dash=True)
+OUTPUT = click.Path(dir_okay=False, allow_dash=True)
+MODEL = click.Path(dir_okay=False)
+
+charset = click.option(
+    "--charset",
+    default="utf-8",
+    metavar="NAME",
+    is_eager=True,
+    expose_value=False,
+    callback=_remember_charset,
+    help="Character set of the input files.  [default: utf-8]",
+)
+output = click.option("-o", "--output", type=OUTPUT, help="Write here instead of stdout.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+threads = click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="CPU threads.  [default: all cores]"
+)
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Random seed.")
+device = click.option(
+    "--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: CUDA where present]"
+)
+overrides = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one config key."
+)
+shard = click.option(
+    "--shard",
+    metavar="I/N",
+    callback=lambda _ctx, _param, value: Shard.parse(value) if value else None,
+    help="Do only part I of N, from 1; the parts' outputs concatenate.",
+)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this dask cluster.")

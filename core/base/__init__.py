@@ -1,0 +1,1 @@
+"""What every part shares: errors, files, limits, configs, model files, parallel work."""

@@ -1,0 +1,109 @@
+"""Model files: one ZIP that holds a JSON manifest and safetensors arrays. Loading runs no code.
+
+Members are read by their two fixed names, into memory; nothing is ever extracted.
+"""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from structkit.core import __version__
+from structkit.core.base import limits
+from structkit.core.base.errors import InputError, StructkitError
+from structkit.core.base.files import PathArg, atomic_path, require_file
+
+FORMAT_VERSION = 1
+_MANIFEST, _ARRAYS = "manifest.json", "arrays.safetensors"
+_RESTORE = "Copy the model file again, or train it again."
+
+
+@dataclass(frozen=True, slots=True)
+class Archive:
+    """A model as stored.
+
+    Every manifest has `format_version`, `kind` and `versions`. By convention it also has
+    `config`, and `summary`: the facts that `info` prints, such as tasks and dev scores.
+    """
+
+    manifest: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+
+def save_model(
+    path: PathArg, kind: str, manifest: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+) -> None:
+    """Write a model file, whole or not at all. Equal models give equal bytes."""
+    versions = {"structkit": __version__, "numpy": np.__version__, "torch": version("torch")}
+    header = {"format_version": FORMAT_VERSION, "kind": kind, "versions": versions}
+    packed = safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()})
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        text = json.dumps({**manifest, **header}, ensure_ascii=False)
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo(_ARRAYS), packed)
+
+
+def read_manifest(path: PathArg) -> dict[str, Any]:
+    """Read a model's manifest without its arrays."""
+    with reading_model(path):
+        manifest: dict[str, Any] = json.loads(_member(path, _MANIFEST, limits.MANIFEST_BYTES))
+        if manifest["format_version"] > FORMAT_VERSION:
+            cause = (
+                f"the model has format version {manifest['format_version']}, "
+                f"but this structkit reads up to {FORMAT_VERSION}."
+            )
+            raise InputError(path, None, cause, "Upgrade structkit.")
+        manifest["kind"] = str(manifest["kind"])
+    return manifest
+
+
+def load_model(path: PathArg, kind: str) -> Archive:
+    """Read a model file, which must be of the given kind."""
+    manifest = read_manifest(path)
+    if manifest["kind"] != kind:
+        cause = f"this model's kind is '{manifest['kind']}', but '{kind}' is needed here."
+        raise InputError(path, None, cause, "Name another model; `structkit info` describes one.")
+    with reading_model(path):
+        return Archive(manifest, safetensors.numpy.load(_member(path, _ARRAYS, limits.MODEL_BYTES)))
+
+
+@contextmanager
+def reading_model(path: PathArg) -> Iterator[None]:
+    """Report a failure to rebuild a model from its file as damage to that file."""
+    require_file(path)
+    try:
+        yield
+    except StructkitError:
+        raise
+    except (zipfile.BadZipFile, EOFError, zlib.error):
+        cause = "this is not a whole structkit model: it is cut short, or another kind of file."
+        raise InputError(path, None, cause, _RESTORE) from None
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RuntimeError,
+        safetensors.SafetensorError,
+    ) as error:
+        detail = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+        raise InputError(path, None, f"the model is damaged ({detail}).", _RESTORE) from None
+
+
+def _member(path: PathArg, name: str, limit: int) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        size = archive.getinfo(name).file_size
+        if size > limit:
+            cause = f"{name} unpacks to {size:,} bytes, past the limit of {limit:,}."
+            raise InputError(path, None, cause, "Use a smaller model.")
+        with archive.open(name) as member:
+            return member.read(size)

@@ -1,0 +1,162 @@
+"""Configs: `key=value`, INI or YAML files and `--set` overrides, checked against one schema.
+
+A schema is a flat `msgspec.Struct` whose fields all have defaults. Each setting remembers where
+it was written, so that a wrong key or value is reported at its line.
+"""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+import msgspec.inspect
+
+from structkit.core.base.documents import parse_yaml
+from structkit.core.base.errors import InputError, UsageError, suggest
+from structkit.core.base.files import PathArg, read_text, suffix
+
+Schema = TypeVar("Schema", bound=msgspec.Struct)
+_ASSIGNMENT = re.compile(r"([^\s=:]+)\s*[=:]\s*(.*)")
+_BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """One key's value, and the file and line (or the option) that gave it."""
+
+    key: str
+    value: Any
+    path: str
+    line: int | None = None
+
+    def error(self, cause: str, remedy: str) -> InputError:
+        return InputError(self.path, self.line, cause, remedy)
+
+
+Settings: TypeAlias = list[Setting]
+"""Settings in the order written; where a key repeats, the last one wins."""
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = Path(str(files("structkit.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def read_settings(config: PathArg, _extending: tuple[Path, ...] = ()) -> Settings:
+    """Read a config file, or a shipped config by name. `extends` names one to start from."""
+    if not Path(config).exists() or Path(config).is_dir():
+        shipped = {name.lower(): path for name, path in shipped_configs().items()}
+        name = os.fspath(config)
+        if name.lower() not in shipped:
+            cause = f"{config}: no such config file, and no shipped config has this name."
+            raise UsageError(cause, suggest(name, shipped_configs()))
+        config = shipped[name.lower()]
+    parse = _parse_mapping if suffix(config) in (".yaml", ".yml", ".json") else _parse_assignments
+    own = parse(read_text(config), config)
+    if (parent := last_setting(own, "extends")) is None:
+        return own
+    here = Path(config).resolve()
+    if here in _extending:
+        raise parent.error("the config extends itself.", "Remove 'extends' from one of the files.")
+    inherited = read_settings(str(parent.value), (*_extending, here))
+    return inherited + [setting for setting in own if setting.key != "extends"]
+
+
+def _parse_mapping(text: str, path: PathArg) -> Settings:
+    mapping, lines = parse_yaml(text, path)
+    if not isinstance(mapping, dict | None):
+        raise InputError(path, 1, "a config maps keys to values.", "Write lines like 'seed: 1'.")
+    return [Setting(str(k), v, str(path), lines.get(str(k))) for k, v in (mapping or {}).items()]
+
+
+def _parse_assignments(text: str, path: PathArg) -> Settings:
+    # Not configparser: it neither keeps a repeated key nor tells the line of one.
+    settings = []
+    for number, raw in enumerate(text.split("\n"), 1):
+        line = re.sub(r"(^|\s)[#;].*", "", raw).strip()
+        if not line or re.fullmatch(r"\[[^\]]*\]", line):  # INI sections only group keys
+            continue
+        if not (match := _ASSIGNMENT.fullmatch(line)):
+            cause = f"'{line[:60]}' sets nothing."
+            raise InputError(path, number, cause, "Write key=value, or start a comment with #.")
+        value = re.sub(r"""^(["'])(.*)\1$""", r"\2", match[2])
+        settings.append(Setting(match[1], value, str(path), number))
+    return settings
+
+
+def parse_overrides(overrides: Iterable[str] | Mapping[str, Any]) -> Settings:
+    """Turn `KEY=VALUE` strings, or a mapping, into settings."""
+    if isinstance(overrides, Mapping):
+        return [Setting(key, value, f"--set {key}") for key, value in overrides.items()]
+    settings = []
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not equals:
+            raise UsageError(f"--set {override}: there is no value.", "Write --set KEY=VALUE.")
+        settings.append(Setting(key.strip(), value.strip(), f"--set {override}"))
+    return settings
+
+
+def last_setting(settings: Settings, key: str) -> Setting | None:
+    return next((setting for setting in reversed(settings) if setting.key == key), None)
+
+
+def build_config(schema: type[Schema], settings: Settings) -> Schema:
+    """Check each setting against the schema. Keys ignore letter case, and `-` equals `_`."""
+    fields = {field.name.lower(): field for field in msgspec.structs.fields(schema)}
+    values = {}
+    for setting in settings:
+        field = fields.get(setting.key.lower().replace("-", "_"))
+        if field is None:
+            raise setting.error(f"unknown key '{setting.key}'.", suggest(setting.key, fields))
+        values[field.name] = convert_setting(setting, field.type)
+    return schema(**values)
+
+
+def convert_setting(setting: Setting, annotation: Any) -> Any:
+    """Give a setting's value as the annotated type, reading text as a person would mean it."""
+    kind = msgspec.inspect.type_info(annotation)
+    try:
+        value = msgspec.convert(_from_text(setting.value, kind, setting), annotation, strict=False)
+    except msgspec.ValidationError as error:
+        choices = [value for option in _options(kind) for value in getattr(option, "values", ())]
+        remedy = suggest(str(setting.value), choices) if choices else f"{error}."
+        raise setting.error(f"{setting.key} cannot be '{setting.value}'.", remedy) from None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise setting.error(f"{setting.key} cannot be '{setting.value}'.", "Use a finite number.")
+    return value
+
+
+def _options(kind: msgspec.inspect.Type) -> tuple[msgspec.inspect.Type, ...]:
+    return kind.types if isinstance(kind, msgspec.inspect.UnionType) else (kind,)
+
+
+def _from_text(value: Any, kind: msgspec.inspect.Type, setting: Setting) -> Any:
+    """Split lists, and fold the letter case of choices. Numbers are left to msgspec."""
+    inspect, options = msgspec.inspect, _options(kind)
+    lowered = value.strip().lower() if isinstance(value, str) else None
+    if value is None or (lowered in ("", "none", "null") and inspect.NoneType() in options):
+        return None
+    for option in options:
+        if isinstance(option, inspect.ListType | inspect.VarTupleType):
+            if isinstance(value, str) and not isinstance(option.item_type, inspect.StructType):
+                value = [item.strip() for item in re.split(r"[,|]", value.strip("[]"))]
+                value = [item for item in value if item]
+            elif isinstance(value, str):
+                value = parse_yaml(value, setting.path)[0] or []
+            items = value if isinstance(value, list | tuple) else [value]
+            return [_from_text(item, option.item_type, setting) for item in items]
+        if isinstance(option, inspect.DictType) and isinstance(value, str):
+            return parse_yaml(value if value.startswith("{") else f"{{{value}}}", setting.path)[0]
+        if isinstance(option, inspect.LiteralType) and lowered in option.values:
+            return lowered
+        if isinstance(option, inspect.BoolType) and lowered is not None:
+            return _BOOLEANS.get(lowered, lowered)
+        if isinstance(option, inspect.FloatType) and lowered is not None:
+            return re.sub(r"^\.", "0.", lowered)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,106 @@
+"""Spreading work over cores, a dask cluster, or the jobs of an array."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, TypeVar
+
+from structkit.core.base.errors import UsageError, missing_extra
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def count_threads(threads: int | None) -> int:
+    """Give the threads asked for, or else OMP_NUM_THREADS, or else the usable cores."""
+    if threads:
+        return threads
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        return int(asked)
+    from joblib import cpu_count
+
+    return int(cpu_count(only_physical_cores=True))
+
+
+def chunked(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    threads: int | None = None,
+    backend: Literal["threading", "loky"] = "threading",
+    scheduler: str | None = None,
+) -> Iterator[Result]:
+    """Yield `function(item)` in order, holding a bounded window of items.
+
+    Use "threading" for work that releases the GIL and "loky" (processes) for Python work.
+    `scheduler` is the address of a dask cluster that does the work instead.
+    """
+    workers = count_threads(threads)
+    if workers == 1 and scheduler is None:
+        yield from map(function, items)
+        return
+    from joblib import Parallel, delayed
+
+    with ExitStack() as stack:
+        if scheduler is not None:
+            workers = _join_cluster(scheduler, stack)
+        run = stack.enter_context(Parallel(workers, backend="dask" if scheduler else backend))
+        for window in chunked(items, 4 * workers):
+            yield from run(delayed(function)(item) for item in window)
+
+
+def _join_cluster(scheduler: str, stack: ExitStack) -> int:
+    """Connect for as long as the stack lives, and count the cluster's threads."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise missing_extra("dask", "--scheduler") from None
+    try:
+        client = stack.enter_context(Client(scheduler, timeout=10))
+    except (OSError, ValueError):
+        cause = f"no dask scheduler answers at {scheduler}."
+        raise UsageError(cause, "Start `dask scheduler` and its workers first.") from None
+    return max(2, sum(client.nthreads().values()))
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """Part `index` of `count`, from 1. Parts are consecutive, so `cat` restores the order."""
+
+    index: int
+    count: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        match = re.fullmatch(r"(\d+)/(\d+)", text.strip())
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise UsageError(
+                f"'{text}' is not a shard.", "Write I/N with I from 1 to N, as in 2/8."
+            )
+        return cls(int(match[1]), int(match[2]))
+
+    def select(self, read: Callable[[], Iterable[Item]]) -> Iterator[Item]:
+        """Yield this part's items. `read` is called twice, first to count them."""
+        total = sum(1 for _ in read())
+        start, stop = (total * i // self.count for i in (self.index - 1, self.index))
+        return islice(read(), start, stop)
+
+
+def read_shard(
+    read: Callable[[], Iterable[Item]], shard: Shard | None, path: "str | os.PathLike[str]"
+) -> Iterator[Item]:
+    """Yield what `read` gives from `path`, or just one shard of it."""
+    if shard is None:
+        return iter(read())
+    if not os.path.isfile(path):  # noqa: PTH113
+        raise UsageError("--shard reads its input twice, so it cannot be a pipe.", "Name a file.")
+    return shard.select(read)

@@ -1,0 +1,1 @@
+"""Typed graph CRFs under hard logic constraints."""

@@ -1,0 +1,1 @@
+"""The best structure from scores: chains, trees and factor graphs."""

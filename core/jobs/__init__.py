@@ -1,0 +1,1 @@
+"""File in, file out: what each command does, as a Python function."""

@@ -1,0 +1,1 @@
+"""Rule syntax, formulas, clause form and grounding."""

@@ -1,0 +1,1 @@
+"""Inference and learning with weighted first-order rules."""

@@ -1,0 +1,1 @@
+"""Torch parts: encoders, attention, the LogicMP layer and the training loop."""

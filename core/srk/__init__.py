@@ -1,0 +1,1 @@
+"""The string re-writing kernel and its classifier."""

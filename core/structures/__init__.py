@@ -1,0 +1,1 @@
+"""Sentences, trees and graphs as plain data, with no input or output."""

@@ -1,0 +1,1 @@
+"""The multi-task tagger, which parses by labelling words."""

@@ -1,0 +1,1 @@
+"""Small model-written inputs for every command."""

@@ -1,0 +1,34 @@
+"""Install the top-level folders under `structkit`, and compile every `.pyx` file in `core`."""
+
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+FOLDERS = ["cli", "core", "configs", "data_samples"]
+OPTIMISE = ["/O2"] if sys.platform == "win32" else ["-O3"]
+
+kernels = [
+    Extension(
+        ".".join(["structkit", *path.with_suffix("").parts]),
+        [path.as_posix()],
+        extra_compile_args=OPTIMISE,
+    )
+    for path in sorted(Path("core").rglob("*.pyx"))
+]
+
+setup(
+    package_dir={f"structkit.{folder}": folder for folder in FOLDERS},
+    packages=[
+        f"structkit.{name}"
+        for name in find_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
+    ],
+    package_data={
+        "": ["py.typed", "*.pyi", "*.lark", "*.model"],
+        "structkit.configs": ["*.yaml"],
+        "structkit.data_samples": ["*", "*/*"],
+    },
+    include_package_data=False,
+    ext_modules=cythonize(kernels, build_dir="build/cython", language_level=3),
+)
