@@ -1,7 +1,7 @@
 """Phrase-structure trees, held flat so that no walk over one can overflow the stack."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -22,11 +22,13 @@ class PhraseTree:
     """Words, their tags, and the phrases above the tags in the order that they open.
 
     An unlabelled top bracket has the label "". A lone tagged word has no bracket at all.
+    `line` is where the tree starts in its file.
     """
 
     words: list[str]
     tags: list[str]
     brackets: list[Bracket]
+    line: int = field(default=0, compare=False)
 
     def to_nltk(self) -> "nltk.Tree":
         from nltk import Tree
@@ -83,7 +85,7 @@ def without_wrapper(tree: PhraseTree, labels: frozenset[str] = frozenset({""})) 
     if brackets and brackets[0][0] in labels:
         one_child = n_words == 1 or (len(brackets) > 1 and brackets[1][1:] == (0, n_words))
         if one_child:
-            return PhraseTree(tree.words, tree.tags, brackets[1:])
+            return replace(tree, brackets=brackets[1:])
     return tree
 
 
@@ -97,12 +99,13 @@ def without_traces(tree: PhraseTree) -> PhraseTree:
         [word for word, keep in zip(tree.words, kept, strict=True) if keep],
         [tag for tag in tree.tags if tag != "-NONE-"],
         [(label, before[i], before[j]) for label, i, j in tree.brackets if before[i] < before[j]],
+        tree.line,
     )
 
 
 def without_function_tags(tree: PhraseTree) -> PhraseTree:
     brackets = [(base_label(label), start, end) for label, start, end in tree.brackets]
-    return PhraseTree(tree.words, tree.tags, brackets)
+    return replace(tree, brackets=brackets)
 
 
 def stripped(tree: PhraseTree) -> PhraseTree:

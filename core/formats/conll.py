@@ -1,0 +1,114 @@
+"""CoNLL-U and CoNLL-X files.
+
+Word IDs say where a sentence starts, so a missing or a stray blank line does no harm.
+"""
+
+import re
+from collections.abc import Iterator
+
+from structkit.core.base.errors import InputError
+from structkit.core.base.files import PathArg, read_lines
+from structkit.core.formats.kinds import check_sentence_length
+from structkit.core.structures.dependency_tree import find_cycle
+from structkit.core.structures.sentence import HEAD, ID, Sentence
+
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_BEFORE_FIRST_WORD = ("1-", "0.")
+
+
+def read_conll(path: PathArg, *, need_trees: bool = True) -> Iterator[Sentence]:
+    """Yield each sentence. With `need_trees`, its heads must form a tree or a forest."""
+    sentence = Sentence([])
+    word_lines: list[int] = []
+    pending: list[str] = []  # comments, ranges and empty nodes since the last word
+    for number, text in read_lines(path):
+        row = text.split("\t")
+        if len(row) != 10 or " " in text or "" in row or not row[ID].isdecimal():
+            text = text.lstrip("\ufeff \t")  # concatenated files keep their byte-order marks
+            if not text:
+                continue
+            if text[0] == "#":
+                pending.append(text)
+                continue
+            row = _split_row(text, path, number)
+            if not row[ID].isdecimal():
+                pending.append("\t".join(row))
+                continue
+        if row[ID] == "1":
+            if word_lines:
+                pending = _keep_final_empty_nodes(sentence, pending)
+                yield _checked(sentence, word_lines, path, need_trees)
+            sentence, word_lines = Sentence([], [], number - len(pending)), []
+        elif row[ID] != str(len(word_lines) + 1):
+            cause = f"the word ID is {row[ID]}, but {len(word_lines) + 1} comes next."
+            raise InputError(path, number, cause, "Number each sentence's words from 1, in order.")
+        if pending:
+            sentence.other_lines += [(len(word_lines), other) for other in pending]
+            pending = []
+        sentence.rows.append(row)
+        word_lines.append(number)
+        check_sentence_length(len(word_lines), path, sentence.line, "Split it.")
+    if any(other.startswith(_BEFORE_FIRST_WORD) for other in pending):
+        raise InputError(path, number, "the last sentence has no words.", "Is the file cut short?")
+    if word_lines:
+        sentence.other_lines += [(len(word_lines), other) for other in pending]
+        yield _checked(sentence, word_lines, path, need_trees)
+
+
+def format_conll(sentence: Sentence) -> str:
+    return "\n".join(sentence.lines()) + "\n\n"
+
+
+def _split_row(text: str, path: PathArg, number: int) -> list[str]:
+    """Split at tabs, else at the runs of spaces that align columns, else at any space."""
+    text = text.rstrip(" \t")
+    splits = (re.split(gap, text) for gap in ("\t", r"[ \t]{2,}|\t", r"[ \t]+"))
+    rows = [next(splits)]
+    if len(rows[0]) not in (8, 10):
+        rows += splits
+    # CoNLL-X files often leave out the two projective columns.
+    fitting = [row for width in (10, 8, 9) for row in rows if len(row) == width]
+    if len(rows[0]) == 9 and len(rows[-1]) > 9:  # a lost column, or a word with a space
+        fitting = []
+    first = rows[-1][0].strip(" ")
+    if not (first.isdecimal() or _RANGE_OR_EMPTY_NODE.fullmatch(first)):
+        raise InputError(
+            path,
+            number,
+            f"a row starts with a word ID and a tab, but this one with '{text[:30]}'.",
+            "Start comments with #. If this is not CoNLL-U or CoNLL-X, name its format (--from).",
+        )
+    if not fitting:
+        found = len(rows[0] if "\t" in text else rows[-1])
+        remedy = "Separate the columns with tabs, and write _ in the empty ones."
+        raise InputError(path, number, f"the row has {found} columns, not 10.", remedy)
+    return [cell.strip(" ") or "_" for cell in fitting[0]] + ["_"] * (10 - len(fitting[0]))
+
+
+def _keep_final_empty_nodes(sentence: Sentence, pending: list[str]) -> list[str]:
+    """Give a sentence the empty nodes after its last word; the rest opens the next sentence."""
+    n_words = len(sentence.rows)
+    own = [other for other in pending if other.startswith(f"{n_words}.")]
+    sentence.other_lines += [(n_words, other) for other in own]
+    return [other for other in pending if other not in own]
+
+
+def _checked(sentence: Sentence, lines: list[int], path: PathArg, need_trees: bool) -> Sentence:
+    if not need_trees:
+        return sentence
+    n_words = len(lines)
+    remedy = f"Use another word's ID, from 1 to {n_words}, or 0 for the root."
+    heads = []
+    for row, line in zip(sentence.rows, lines, strict=True):
+        if not row[HEAD].isdecimal() or len(row[HEAD]) > 100:
+            raise InputError(path, line, f"HEAD is '{row[HEAD][:30]}', not a word ID.", remedy)
+        heads.append(head := int(row[HEAD]))
+        if head > n_words:
+            raise InputError(path, line, f"HEAD is {head}, but the last word is {n_words}.", remedy)
+    if cycle := find_cycle(heads):
+        chain = " -> ".join(map(str, [*cycle, cycle[0]]))
+        cause = f"the heads form a cycle, {chain}."
+        if len(cycle) == 1:
+            cause = f"word {cycle[0]} is its own head, which makes a cycle."
+        raise InputError(path, lines[cycle[0] - 1], cause, remedy)
+    return sentence

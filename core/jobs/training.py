@@ -1,0 +1,65 @@
+"""`train`: pick the system that a config names, and train it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from structkit.core.base.config import (
+    Setting,
+    Settings,
+    last_setting,
+    parse_overrides,
+    read_settings,
+)
+from structkit.core.base.errors import UsageError, suggest
+from structkit.core.base.files import PathArg, Source, check_outputs, is_standard_stream
+from structkit.core.base.reporting import SILENT, Reporter
+from structkit.core.formats.kinds import kind_by_suffix
+
+
+def train_model(
+    output: PathArg | None = None,
+    *,
+    config: PathArg | None = None,
+    train: Sequence[PathArg] = (),
+    dev: Sequence[PathArg] = (),
+    overrides: Iterable[str] | Mapping[str, Any] = (),
+    resume: bool = False,
+    reporter: Reporter = SILENT,
+) -> dict[str, object]:
+    """Train a tagger or an AMR generator, write it to `output`, and give a summary.
+
+    `config` is a file or a shipped config's name. Without `output`, the config's own is used.
+    """
+    if config is None:
+        config = "amr-default" if "amr" in map(kind_by_suffix, train) else "parser-fast"
+    settings = read_settings(config) + parse_overrides(overrides)
+    for key, paths in (("train", train), ("dev", dev)):
+        if paths:
+            settings.append(Setting(key, [os.fspath(path) for path in paths], f"--{key}"))
+            if isinstance(paths[0], Source) and paths[0].charset != "utf-8":
+                settings.append(Setting("charset", paths[0].charset, "--charset"))
+    output, settings = _take_output(output, settings)
+    check_outputs([output], [config, *train, *dev])
+
+    kind = last_setting(settings, "kind")
+    if kind is None or str(kind.value).lower() == "tagger":
+        from structkit.core.tagger.training import train as train_tagger
+
+        return train_tagger(settings, output, resume=resume, reporter=reporter)
+    if str(kind.value).lower() == "amr2text":
+        from structkit.core.amr2text.training import train as train_generator
+
+        return train_generator(settings, output, resume=resume, reporter=reporter)
+    cause = f"`train` has no kind '{kind.value}'."
+    raise kind.error(cause, suggest(str(kind.value), ["tagger", "amr2text"]))
+
+
+def _take_output(output: PathArg | None, settings: Settings) -> tuple[PathArg, Settings]:
+    """Find the model's path: `-o`, the key `output`, or the original's prefix `model_dir`."""
+    for setting in reversed(settings):
+        if output is None and setting.key in ("output", "model_dir") and setting.value:
+            output = f"{setting.value}.model" if setting.key == "model_dir" else str(setting.value)
+    if output is None or is_standard_stream(output):
+        raise UsageError("the model needs a file.", "Name one with -o, as in -o parser.model.")
+    return output, [setting for setting in settings if setting.key not in ("output", "model_dir")]

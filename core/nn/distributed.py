@@ -1,0 +1,49 @@
+"""The processes that torchrun starts. Without torchrun there is a team of one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+import torch.distributed as dist
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, slots=True)
+class Team:
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def from_environment(cls) -> "Team":
+        if "TORCHELASTIC_RUN_ID" not in os.environ:
+            return cls()
+        return cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+
+    @property
+    def leads(self) -> bool:
+        """Only the first process evaluates, reports and writes files."""
+        return self.rank == 0
+
+    def gather(self, value: Value) -> list[Value]:
+        """Give every process's value, the leader's first, so that all decide alike."""
+        values = [value] * self.size
+        if self.size > 1:
+            dist.all_gather_object(values, value)
+        return values
+
+    @contextmanager
+    def joined(self, device: torch.device) -> Iterator[None]:
+        if self.size == 1:
+            yield
+            return
+        if device.type == "cuda":
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        try:
+            yield
+        finally:
+            dist.destroy_process_group()
