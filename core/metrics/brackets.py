@@ -1,0 +1,189 @@
+"""Labelled bracket scores (PARSEVAL) for phrase trees.
+
+The default rules are those of EVALB's COLLINS.prm, changed so that every sentence is scored:
+ROOT and an unlabelled top bracket go like TOP, and punctuation is found by the gold tags alone.
+Given `BracketRules`, scoring is strict EVALB: each file's own tags decide what is deleted, and a
+sentence whose remaining words differ is an error that is left out of the totals.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate, compress
+
+from structkit.core.metrics.tally import (
+    Breakdown,
+    Counts,
+    MismatchError,
+    Scores,
+    first_difference,
+    paired,
+    percent,
+    precision_recall_f1,
+    total,
+)
+from structkit.core.structures.bracket_rules import BracketRules
+from structkit.core.structures.phrase_tree import (
+    Bracket,
+    PhraseTree,
+    base_label,
+    unescape_word,
+    without_traces,
+)
+
+DEFAULT_RULES = BracketRules(
+    deleted=frozenset({"", "ROOT", "TOP", "-NONE-", ",", ":", "``", "''", "."}),
+    equal_labels=(("ADVP", "PRT"),),
+)
+_QUOTES = ("'", '"', "/")
+_SHORT = "short_"
+
+
+def bracket_scores(
+    gold: Iterable[PhraseTree], system: Iterable[PhraseTree], evalb: BracketRules | None = None
+) -> Scores:
+    """Give `precision`, `recall`, `f1` and the rest as percentages, and their counts."""
+    return summarize_brackets(total(bracket_counts(gold, system, evalb)), evalb)
+
+
+def summarize_brackets(totals: Counter[str], evalb: BracketRules | None = None) -> Scores:
+    scored = totals["sentences"] - totals["errors"] - totals["skipped"]
+    scores = {
+        **precision_recall_f1(totals["matched"], totals["gold"], totals["system"]),
+        "complete_match": percent(totals["complete"], scored),
+        "tagging_accuracy": percent(totals["right_tags"], totals["words"]),
+        "average_crossing": totals["crossing"] / scored if scored else 0.0,
+        "no_crossing": percent(totals["no_crossing"], scored),
+        "two_or_less_crossing": percent(totals["two_or_less_crossing"], scored),
+        **{key: totals[key] for key in ("matched", "gold", "system", "words", "sentences")},
+        **{key: totals[key] for key in ("errors", "skipped")},
+    }
+    if evalb is not None:
+        short = {key[len(_SHORT) :]: n for key, n in totals.items() if key.startswith(_SHORT)}
+        scores["short_sentences"] = {
+            "max_length": evalb.cutoff_length,
+            **summarize_brackets(Counter(short)),
+        }
+    return scores
+
+
+def bracket_counts(
+    gold: Iterable[PhraseTree],
+    system: Iterable[PhraseTree],
+    evalb: BracketRules | None = None,
+    breakdown: Breakdown | None = None,
+) -> Iterator[Counts]:
+    """Yield each sentence's counts. A system tree with no words stands for a failed parse."""
+    scorer = _Scorer(evalb or DEFAULT_RULES, breakdown)
+    for number, expected, found in paired(gold, system):
+        if evalb is None:
+            yield scorer.by_gold_tags(number, expected, found)
+            continue
+        counts = scorer.strictly(expected, found)
+        if sum(tag not in evalb.deleted_for_length for tag in expected.tags) <= evalb.cutoff_length:
+            counts |= {_SHORT + key: count for key, count in counts.items()}
+        yield counts
+
+
+class _Scorer:
+    def __init__(self, rules: BracketRules, breakdown: Breakdown | None) -> None:
+        self.rules, self.breakdown = rules, breakdown
+        self.labels = _representatives(rules.equal_labels)
+        self.words = _representatives(rules.equal_words)
+
+    def by_gold_tags(self, number: int, gold: PhraseTree, system: PhraseTree) -> Counts:
+        lines = gold.line or None, system.line or None
+        gold, system = without_traces(gold), without_traces(system)
+        if not system.words:
+            system = PhraseTree(gold.words, [""] * len(gold.words), [])
+        if gold.words != system.words:
+            words = [list(map(unescape_word, tree.words)) for tree in (gold, system)]
+            if words[0] != words[1]:
+                raise MismatchError(first_difference(number, *words)[1], *lines)
+        kept = self._kept(gold)
+        return self._compare(self._reduced(gold, kept), self._reduced(system, kept))
+
+    def strictly(self, gold: PhraseTree, system: PhraseTree) -> Counts:
+        kept = self._kept(gold), self._kept(system)
+        if sum(kept[0]) != sum(kept[1]):
+            self._restore_quotes(gold, system, *kept)
+        gold, system = self._reduced(gold, kept[0]), self._reduced(system, kept[1])
+        if not system.words:
+            return {"sentences": 1, "skipped": 1}
+        words = [[self.words.get(word, word) for word in tree.words] for tree in (gold, system)]
+        if words[0] != words[1]:
+            return {"sentences": 1, "errors": 1}
+        return self._compare(gold, system)
+
+    def _kept(self, tree: PhraseTree) -> list[bool]:
+        return [tag not in self.rules.deleted for tag in tree.tags]
+
+    def _restore_quotes(
+        self, gold: PhraseTree, system: PhraseTree, in_gold: list[bool], in_system: list[bool]
+    ) -> None:
+        """Keep a quotation mark that only one side deletes, as when `'` is tagged POS."""
+        spoken = [[i for i, tag in enumerate(t.tags) if tag != "-NONE-"] for t in (gold, system)]
+        for g, s in zip(*spoken, strict=False):
+            if gold.words[g] in _QUOTES and {gold.tags[g], system.tags[s]} <= self.rules.quote_tags:
+                in_gold[g] = in_system[s] = in_gold[g] or in_system[s]
+
+    def _reduced(self, tree: PhraseTree, kept: list[bool]) -> PhraseTree:
+        """Keep only what is scored, with equal labels spelt alike."""
+        before = [0, *accumulate(kept)]
+        brackets = []
+        for label, start, end in tree.brackets:
+            label = _category(label)
+            if before[start] < before[end] and label not in self.rules.deleted:
+                label = self.labels.get(label, label) if self.rules.labelled else "*"
+                brackets.append((label, before[start], before[end]))
+        tags = [self.labels.get(tag, tag) for tag in compress(tree.tags, kept)]
+        return PhraseTree(list(compress(tree.words, kept)), tags, brackets)
+
+    def _compare(self, gold: PhraseTree, system: PhraseTree) -> Counts:
+        matched = (Counter(gold.brackets) & Counter(system.brackets)).total()
+        crossing = count_crossing(gold.brackets, system.brackets, len(gold.words))
+        if self.breakdown is not None:
+            self.breakdown.add_brackets(gold.brackets, system.brackets)
+        return {
+            "sentences": 1,
+            "matched": matched,
+            "gold": len(gold.brackets),
+            "system": len(system.brackets),
+            "complete": int(matched == len(gold.brackets) == len(system.brackets)),
+            "words": len(gold.words),
+            "right_tags": sum(a == b for a, b in zip(gold.tags, system.tags, strict=True)),
+            "crossing": crossing,
+            "no_crossing": int(crossing == 0),
+            "two_or_less_crossing": int(crossing <= 2),
+        }
+
+
+def count_crossing(gold: list[Bracket], system: list[Bracket], n_words: int) -> int:
+    """Count the system brackets that cross a gold one, in linear time.
+
+    A bracket crosses some gold one exactly when it crosses the innermost around one of its ends.
+    """
+    opened, waiting = [(0, n_words + 1)], gold[::-1]
+    innermost = []
+    for gap in range(n_words + 1):
+        while opened[-1][1] <= gap:
+            opened.pop()
+        innermost.append(opened[-1])
+        while waiting and waiting[-1][1] == gap:
+            opened.append(waiting.pop()[1:])
+    return sum(innermost[i][1] < j or innermost[j][0] > i for _, i, j in system)
+
+
+@lru_cache(maxsize=4096)
+def _category(label: str) -> str:
+    """Drop function tags, and SPMRL's `##features##`."""
+    return base_label(label.partition("##")[0])
+
+
+def _representatives(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Map each name to one name that stands for all those equal to it."""
+    names: dict[str, str] = {}
+    for first, second in pairs:
+        kept, merged = names.setdefault(first, first), names.setdefault(second, second)
+        names = {name: kept if old == merged else old for name, old in names.items()}
+    return names

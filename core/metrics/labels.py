@@ -1,0 +1,93 @@
+"""Scores for one label per word: accuracy, and span F1 where the labels mark spans."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from structkit.core.metrics.tally import (
+    Breakdown,
+    Counts,
+    MismatchError,
+    Scores,
+    paired,
+    percent,
+    precision_recall_f1,
+    total,
+)
+from structkit.core.structures.phrase_tree import Bracket
+
+_SPAN_LABEL = re.compile(r"([BIMELSU])(?:[-_]((?:(?!\{\}).)+))?|O", re.IGNORECASE)
+_OPENING, _CLOSING = "BSU", "ELSU"
+
+
+def label_scores(gold: Iterable[Sequence[str]], system: Iterable[Sequence[str]]) -> Scores:
+    """Give `accuracy`; for BIO, BIOES, BILOU or BMES gold labels, span `f1` and its parts too."""
+    return summarize_labels(total(label_counts(gold, system)))
+
+
+def summarize_labels(totals: Counter[str]) -> Scores:
+    scores: Scores = {"accuracy": percent(totals["right_words"], totals["words"])}
+    if totals["words"] and totals["span_labels"] == totals["words"]:
+        spans = {key: totals[key] for key in ("matched", "gold", "system")}
+        scores |= precision_recall_f1(*spans.values()) | spans
+    return scores | {key: totals[key] for key in ("right_words", "words", "sentences")}
+
+
+def label_counts(
+    gold: Iterable[Sequence[str]],
+    system: Iterable[Sequence[str]],
+    by_label: Breakdown | None = None,
+    by_span_type: Breakdown | None = None,
+) -> Iterator[Counts]:
+    """Yield each sentence's counts."""
+    for number, expected, found in paired(gold, system):
+        if len(expected) != len(found):
+            raise MismatchError(
+                f"sentence {number} has {len(found)} labels, but the gold one has {len(expected)}."
+            )
+        pairs = list(zip(expected, found, strict=True))
+        wanted, written = set(find_spans(expected)), set(find_spans(found))
+        if by_label is not None:
+            by_label.gold.update(expected)
+            by_label.system.update(found)
+            by_label.correct.update(a for a, b in pairs if a == b)
+            by_label.confusions.update((a, b) for a, b in pairs if a != b)
+        if by_span_type is not None:
+            by_span_type.add_brackets(sorted(wanted), sorted(written))
+        yield {
+            "sentences": 1,
+            "words": len(pairs),
+            "right_words": sum(a == b for a, b in pairs),
+            "span_labels": sum(_split(label) is not None for label in expected),
+            "matched": len(wanted & written),
+            "gold": len(wanted),
+            "system": len(written),
+        }
+
+
+def find_spans(labels: Sequence[str]) -> list[Bracket]:
+    """Give each span's type, first word and end. As in conlleval, a stray `I-` opens a span.
+
+    >>> find_spans(["B-PER", "I-PER", "O", "I-LOC", "S-LOC"])
+    [('PER', 0, 2), ('LOC', 3, 4), ('LOC', 4, 5)]
+    """
+    spans: list[Bracket] = []
+    open_kind = None
+    for word, label in enumerate(labels):
+        position, kind = _split(label) or ("O", "")
+        if position == "O":
+            open_kind = None
+            continue
+        if position in _OPENING or kind != open_kind:
+            spans.append((kind, word, word + 1))
+        else:
+            spans[-1] = (kind, spans[-1][1], word + 1)
+        open_kind = None if position in _CLOSING else kind
+    return spans
+
+
+@lru_cache(maxsize=4096)
+def _split(label: str) -> tuple[str, str] | None:
+    match = _SPAN_LABEL.fullmatch(label)
+    return ((match[1] or "O").upper(), match[2] or "") if match else None

@@ -1,0 +1,58 @@
+"""BLEU and chrF for generated text, by sacreBLEU with its default settings."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from sacrebleu.metrics.base import Metric
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+
+from structkit.core.metrics.tally import Counts, Scores, paired, total
+
+_STATISTICS = {"bleu": 2 + 2 * 4, "chrf": 3 * 6}
+"""How many numbers each metric keeps per sentence: two lengths, and counts per n-gram order."""
+
+
+def text_scores(
+    references: Iterable[str], hypotheses: Iterable[str], lowercase: bool = False
+) -> Scores:
+    """Give `bleu` and `chrf`, with the signatures that make them reproducible."""
+    return summarize_text(total(text_counts(references, hypotheses, lowercase)), lowercase)
+
+
+def summarize_text(totals: Counter[str], lowercase: bool = False) -> Scores:
+    metrics = _metrics(lowercase)
+    scores: Scores = {}
+    for name, metric in metrics.items():
+        statistics = [totals[f"{name}{i}"] for i in range(_STATISTICS[name])]
+        scores[name] = metric._compute_score_from_stats(statistics).score
+    return {
+        **scores,
+        "sentences": totals["sentences"],
+        "gold_words": totals["bleu1"],
+        "system_words": totals["bleu0"],
+        **{f"{name}_signature": str(metric.get_signature()) for name, metric in metrics.items()},
+    }
+
+
+def text_counts(
+    references: Iterable[str], hypotheses: Iterable[str], lowercase: bool = False
+) -> Iterator[Counts]:
+    """Yield each sentence's n-gram counts."""
+    for _, reference, hypothesis in paired(references, hypotheses):
+        counts = {"sentences": 1}
+        for name, metric in _metrics(lowercase).items():
+            # sacreBLEU's own significance tests use this method; no public one gives the counts.
+            (statistics,) = metric._extract_corpus_statistics([hypothesis], [[reference]])
+            counts |= {f"{name}{i}": count for i, count in enumerate(statistics)}
+        yield counts
+
+
+@cache
+def _metrics(lowercase: bool) -> dict[str, Metric]:
+    one_reference = [[""]]  # tells the signature how many references a sentence has
+    return {
+        "bleu": BLEU(lowercase=lowercase, force=True, references=one_reference),
+        "chrf": CHRF(lowercase=lowercase, references=one_reference),
+    }
