@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import eq
 
-from structkit.core.metrics.tally import MismatchError, ended_early
+from structkit.core.metrics.tally import MismatchError
 from structkit.core.structures.phrase_tree import unescape_word
 from structkit.core.structures.sentence import HEAD, Sentence
 
 ROOT, NO_HEAD = -1, -2
 Span = tuple[int, int]
-_RANGE = re.compile(r"(\d+)-(\d+)\t([^\t]*)")
+_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})\t([^\t]*)")
 
 
 @dataclass(slots=True)
@@ -40,13 +40,12 @@ class Passage:
         forms = [unescape_word(word) for word in sentence.words]
         self.rows += sentence.rows
         self.forms += forms
-        for row in sentence.rows:
-            head = int(row[HEAD]) if row[HEAD].isdecimal() else None
-            self.heads.append(NO_HEAD if head is None else head + offset - 1 if head else ROOT)
+        words = {str(word + 1): word + offset for word in range(len(forms))} | {"": ROOT}
+        self.heads += [words.get(row[HEAD].lstrip("0"), NO_HEAD) for row in sentence.rows]
         ranges = {
             int(match[1]) - 1: (min(int(match[2]), len(forms)), unescape_word(match[3]))
             for _, line in sentence.other_lines
-            if (match := _RANGE.match(line)) and int(match[1]) <= int(match[2])
+            if (match := _RANGE.match(line)) and 0 < int(match[1]) <= int(match[2])
         }
         first, tokens = 0, []
         while first < len(forms):
@@ -72,7 +71,7 @@ def aligned_passages(
         if expected is None and found is None:
             return
         if expected is None or found is None:
-            raise ended_early(sides[expected is not None].count, gold_ended=expected is None)
+            raise MismatchError.ended_early(sides[found is None].count, expected, found)
         if list(map(unescape_word, expected.words)) == list(map(unescape_word, found.words)):
             yield same_words(expected, found)
         else:
@@ -134,7 +133,8 @@ def _read_until_level(
             return gold.passage, system.passage
         behind = system if gold.unmatched else gold
         if (sentence := behind.next_sentence()) is None:
-            raise ended_early(behind.count, gold_ended=behind is gold)
+            ahead = (None, system.sentence) if behind is gold else (gold.sentence, None)
+            raise MismatchError.ended_early(behind.count, *ahead)
         behind.take(sentence)
 
 

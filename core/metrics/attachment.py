@@ -14,14 +14,12 @@ from structkit.core.metrics.alignment import NO_HEAD, ROOT, Passage, aligned_pas
 from structkit.core.metrics.tally import (
     Breakdown,
     Counts,
-    MismatchError,
     Scores,
-    first_difference,
     paired,
     percent,
+    require_same_words,
     total,
 )
-from structkit.core.structures.phrase_tree import unescape_word
 from structkit.core.structures.sentence import DEPREL, FEATS, LEMMA, UPOS, XPOS, Sentence
 
 _CONTENT_RELATIONS = frozenset(
@@ -96,10 +94,7 @@ def _identical_sentences(
     gold: Iterable[Sentence], system: Iterable[Sentence]
 ) -> Iterator[tuple[Passage, Passage, list[tuple[int, int]]]]:
     for number, expected, found in paired(gold, system):
-        words = [list(map(unescape_word, sentence.words)) for sentence in (expected, found)]
-        if words[0] != words[1]:
-            word, cause = first_difference(number, *words)
-            raise MismatchError(cause, expected.line_of(word), found.line_of(word))
+        require_same_words(number, expected, found)
         yield same_words(expected, found)
 
 

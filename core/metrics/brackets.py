@@ -14,12 +14,11 @@ from itertools import accumulate, compress
 from structkit.core.metrics.tally import (
     Breakdown,
     Counts,
-    MismatchError,
     Scores,
-    first_difference,
     paired,
     percent,
     precision_recall_f1,
+    require_same_words,
     total,
 )
 from structkit.core.structures.bracket_rules import BracketRules
@@ -27,7 +26,6 @@ from structkit.core.structures.phrase_tree import (
     Bracket,
     PhraseTree,
     base_label,
-    unescape_word,
     without_traces,
 )
 
@@ -92,14 +90,10 @@ class _Scorer:
         self.words = _representatives(rules.equal_words)
 
     def by_gold_tags(self, number: int, gold: PhraseTree, system: PhraseTree) -> Counts:
-        lines = gold.line or None, system.line or None
         gold, system = without_traces(gold), without_traces(system)
         if not system.words:
             system = PhraseTree(gold.words, [""] * len(gold.words), [])
-        if gold.words != system.words:
-            words = [list(map(unescape_word, tree.words)) for tree in (gold, system)]
-            if words[0] != words[1]:
-                raise MismatchError(first_difference(number, *words)[1], *lines)
+        require_same_words(number, gold, system)
         kept = self._kept(gold)
         return self._compare(self._reduced(gold, kept), self._reduced(system, kept))
 

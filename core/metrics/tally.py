@@ -6,50 +6,74 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar
 
-from structkit.core.base.errors import StructkitError
-from structkit.core.structures.phrase_tree import Bracket
+from structkit.core.base.errors import InputError, StructkitError
+from structkit.core.structures.phrase_tree import Bracket, PhraseTree, unescape_word
+from structkit.core.structures.sentence import LabelledSentence, Sentence
 
 Item = TypeVar("Item")
 Counts: TypeAlias = dict[str, int]
 """One sentence's counts. They add up, and every score is a function of the totals."""
 Scores: TypeAlias = dict[str, Any]
+Worded: TypeAlias = Sentence | PhraseTree | LabelledSentence
+HEADLINE_SCORES = ("uas", "las", "upos", "f1", "accuracy", "bleu", "chrf")
+"""The scores that comparisons and results tables show."""
 
 
 class MismatchError(StructkitError, ValueError):
-    """The two sides are not about the same text. Lines are given where the data knows them."""
+    """The two sides are not about the same text. A line is 0 where the data does not know it."""
 
-    def __init__(
-        self, cause: str, gold_line: int | None = None, system_line: int | None = None
-    ) -> None:
+    def __init__(self, cause: str, gold_line: int = 0, system_line: int = 0) -> None:
         super().__init__(cause, gold_line, system_line)
         self.cause, self.gold_line, self.system_line = cause, gold_line, system_line
 
     def __str__(self) -> str:
         return self.cause
 
+    @classmethod
+    def ended_early(cls, sentences: int, gold: object, system: object) -> "MismatchError":
+        """One side is None after this many sentences, and the other is its next sentence."""
+        short = "gold" if gold is None else "system"
+        cause = f"the {short} file ends after {sentences:,} sentence{'s' * (sentences != 1)}"
+        lines = getattr(gold, "line", 0), getattr(system, "line", 0)
+        return cls(f"{cause}, so this one has no partner.", *lines)
+
+    def in_files(self, gold: object, system: object) -> InputError:
+        """Restate the error with its place in each file."""
+        path, line, other = system, self.system_line, gold
+        if not line:
+            path, line, other = gold, self.gold_line, system
+        elif self.gold_line:
+            other = f"{gold}:{self.gold_line}"
+        remedy = f"Compare {other}: both files must hold the same sentences, in the same order."
+        return InputError(path, line or None, self.cause, remedy)
+
 
 def paired(gold: Iterable[Item], system: Iterable[Item]) -> Iterator[tuple[int, Item, Item]]:
     """Yield each sentence's number, from 1, with both its versions."""
     for number, (expected, found) in enumerate(zip_longest(gold, system), 1):
         if expected is None or found is None:
-            raise ended_early(number - 1, gold_ended=expected is None)
+            raise MismatchError.ended_early(number - 1, expected, found)
         yield number, expected, found
 
 
-def ended_early(sentences: int, gold_ended: bool) -> MismatchError:
-    short, long = ("gold", "system") if gold_ended else ("system", "gold")
-    count = f"{sentences:,} sentence{'' if sentences == 1 else 's'}"
-    return MismatchError(f"the {short} file ends after {count}, but the {long} file goes on.")
-
-
-def first_difference(number: int, gold: list[str], system: list[str]) -> tuple[int, str]:
-    """Give the first word, from 1, at which two versions of a sentence differ, and how."""
-    for word, (expected, found) in enumerate(zip(gold, system, strict=False), 1):
-        if expected != found:
+def require_same_words(number: int, gold: Worded, system: Worded) -> None:
+    """Refuse two versions of a sentence whose words differ, bracket escapes aside."""
+    if gold.words == system.words:
+        return
+    for word, (expected, found) in enumerate(zip(gold.words, system.words, strict=False), 1):
+        if unescape_word(expected) != unescape_word(found):
             place = f"word {word} of sentence {number}"
-            return word, f"{place} is {found[:40]!r}, but the gold word is {expected[:40]!r}."
-    cause = f"sentence {number} has {len(system)} words, but the gold one has {len(gold)}."
-    return min(len(gold), len(system)), cause
+            cause = f"{place} is {found[:40]!r}, but the gold word is {expected[:40]!r}."
+            raise MismatchError(cause, _line_of(gold, word), _line_of(system, word))
+    if (wanted := len(gold.words)) != (written := len(system.words)):
+        cause = f"sentence {number} has {written} words, but the gold one has {wanted}."
+        raise MismatchError(cause, gold.line, system.line)
+
+
+def _line_of(sentence: Worded, word: int) -> int:
+    if isinstance(sentence, PhraseTree):
+        return sentence.line
+    return sentence.line_of(word) if isinstance(sentence, Sentence) else sentence.line + word - 1
 
 
 def total(sentences: Iterable[Counts]) -> Counter[str]:

@@ -1,0 +1,44 @@
+"""Users' text made safe to print, its width in a terminal, and tables."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+# Controls, the marks that reorder text, and what XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    r"""Spell out the characters that would steer a terminal or break a page: ESC is `\x1b`."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def cells(text: str) -> int:
+    """Count terminal columns: two for a wide character, none for a combining one."""
+    if text.isascii():
+        return len(text)
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
+
+
+def pad(text: str, width: int) -> str:
+    return text + " " * (width - cells(text))
+
+
+def format_table(heading: str, rows: Mapping[str, Mapping[str, object]]) -> str:
+    """Align named rows under their keys, with numbers to the right. `heading` tops the names."""
+    keys = list({key: None for row in rows.values() for key in row})
+    columns = [[heading, *rows], *([key, *(row.get(key) for row in rows.values())] for key in keys)]
+    aligned = []
+    for column in columns:
+        texts = [_format_cell(value) for value in column]
+        width = max(map(cells, texts))
+        numeric = any(isinstance(value, int | float) for value in column)
+        aligned.append([text.rjust(width) if numeric else pad(text, width) for text in texts])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*aligned, strict=True))
+
+
+def _format_cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return "-" if value is None else printable(str(value))

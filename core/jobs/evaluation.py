@@ -1,0 +1,219 @@
+"""Scoring a system's file against a gold file, or against another system's."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
+from typing import Any
+
+from structkit.core.base.errors import InputError, UsageError
+from structkit.core.base.files import PathArg, is_standard_stream, read_lines
+from structkit.core.base.reporting import SILENT, Reporter
+from structkit.core.formats.brackets import read_brackets
+from structkit.core.formats.conll import read_conll
+from structkit.core.formats.evalb_parameters import read_evalb_parameters
+from structkit.core.formats.kinds import choose_kind, kind_by_suffix
+from structkit.core.formats.labels import read_labels
+from structkit.core.metrics.attachment import attachment_counts, summarize_attachments
+from structkit.core.metrics.brackets import bracket_counts, summarize_brackets
+from structkit.core.metrics.labels import label_counts, summarize_labels
+from structkit.core.metrics.tally import (
+    HEADLINE_SCORES,
+    Breakdown,
+    Counts,
+    MismatchError,
+    Scores,
+    paired,
+    require_same_words,
+    total,
+)
+from structkit.core.structures.bracket_rules import BracketRules
+from structkit.core.structures.sentence import LabelledSentence
+
+_KINDS = ("conll", "brackets", "labels", "text", "tokens", "amr")
+_PLAIN_TEXT = {"tokens": "text", "amr": "text"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Scoring:
+    """How one format is read and scored. A breakdown maps labels to their errors."""
+
+    read_gold: Callable[[PathArg], Iterable[Any]]
+    read_system: Callable[[PathArg], Iterable[Any]]
+    count: Callable[..., Iterable[Counts]]
+    summarize: Callable[[Counter[str]], Scores]
+    breakdowns: tuple[str, ...] = ("by_label",)
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    text: str
+    line: int
+
+
+def evaluate_files(
+    gold: PathArg,
+    system: PathArg,
+    *,
+    kind: str | None = None,
+    rules: str | None = None,
+    punct: bool = True,
+    need_trees: bool = True,
+    evalb_param: PathArg | None = None,
+    lowercase: bool = False,
+    by_label: bool = False,
+    compare: PathArg | None = None,
+    resamples: int = 1000,
+    seed: int = 1,
+    reporter: Reporter = SILENT,
+) -> Scores:
+    """Give the scores of `system` as percentages, with their counts.
+
+    `kind` names the format where the suffixes do not. `by_label` adds errors per label, and
+    `compare` adds `comparison`, a paired bootstrap test against that second system's file.
+    """
+    paths = [path for path in (gold, system, compare) if path is not None]
+    if sum(map(is_standard_stream, paths)) > 1:
+        raise UsageError("only one of the files can be stdin.", "Name the others.")
+    kind = _common_kind(paths, kind)
+    options = {
+        "--rules": (rules is not None, "conll"),
+        "--no-punct": (not punct, "conll"),
+        "--allow-invalid": (not need_trees, "conll"),
+        "--evalb-param": (evalb_param is not None, "brackets"),
+        "--lowercase": (lowercase, "text"),
+    }
+    for option, (given, needed) in options.items():
+        if given and kind != needed:
+            cause = f"{option} is for the format '{needed}', but these files are '{kind}'."
+            raise UsageError(cause, "Leave it out.")
+    if by_label and kind == "text":
+        raise UsageError("--by-label needs labels, but these files are text.", "Leave it out.")
+
+    evalb = read_evalb_parameters(evalb_param) if evalb_param is not None else None
+    scoring = _scoring(kind, rules or "conll18", punct, need_trees, evalb, lowercase)
+    breakdowns = {name: Breakdown() for name in scoring.breakdowns if by_label}
+    expected = scoring.read_gold(gold) if compare is None else list(scoring.read_gold(gold))
+    counts: Iterable[Counts] = _counts(scoring, expected, gold, system, breakdowns.values())
+    if compare is not None:
+        counts = first = list(counts)
+    scores = scoring.summarize(total(counts))
+    if not scores["sentences"]:
+        raise InputError(gold, 1, "the file has no sentences.", "Name the gold file first.")
+    if evalb is not None and scores["errors"] > evalb.max_errors:
+        reporter.warn(
+            f"{scores['errors']} sentences are left out as errors, and EVALB itself stops after "
+            f"{evalb.max_errors}. Without --evalb-param, every sentence is scored."
+        )
+    if "f1" not in scores:
+        breakdowns.pop("by_span_type", None)
+    scores |= {name: breakdown.rows() for name, breakdown in breakdowns.items()}
+    if compare is not None:
+        from structkit.core.metrics.bootstrap import paired_bootstrap
+
+        second = list(_counts(scoring, expected, gold, compare, ()))
+        keys = [key for key in HEADLINE_SCORES if key in scores]
+        tests = paired_bootstrap(first, second, scoring.summarize, keys, resamples, seed)
+        scores |= {"comparison": tests, "resamples": resamples, "seed": seed}
+    return scores
+
+
+def _common_kind(paths: list[PathArg], given: str | None) -> str:
+    named = [path for path in paths if kind_by_suffix(path)] if given is None else []
+    kinds = [choose_kind(path, given, _KINDS) for path in named or paths[:1]]
+    first, *others = (_PLAIN_TEXT.get(kind, kind) for kind in kinds)
+    for path, kind in zip(named[1:], others, strict=True):
+        if kind != first:
+            cause = f"the suffix says '{kind}', but that of {named[0]} says '{first}'."
+            raise InputError(path, None, cause, "Compare like with like, or use --from.")
+    return first
+
+
+def _scoring(
+    kind: str,
+    rules: str,
+    punct: bool,
+    need_trees: bool,
+    evalb: BracketRules | None,
+    lowercase: bool,
+) -> _Scoring:
+    if kind == "conll":
+        read = partial(read_conll, need_trees=need_trees)
+        return _Scoring(
+            read,
+            read,
+            lambda gold, system, *errors: attachment_counts(gold, system, rules, punct, *errors),
+            partial(summarize_attachments, rules=rules),
+        )
+    if kind == "brackets":
+        return _Scoring(
+            partial(read_brackets, allow_empty=evalb is not None),
+            partial(read_brackets, allow_empty=True),
+            lambda gold, system, *errors: bracket_counts(gold, system, evalb, *errors),
+            partial(summarize_brackets, evalb=evalb),
+        )
+    if kind == "labels":
+        breakdowns = ("by_label", "by_span_type")
+        return _Scoring(read_labels, read_labels, _label_counts, summarize_labels, breakdowns)
+    from structkit.core.metrics.text import summarize_text, text_counts
+
+    return _Scoring(
+        _read_references,
+        _read_text,
+        lambda gold, system: (
+            counts
+            for reference, hypothesis in _paired_lines(gold, system)
+            for counts in text_counts([reference], [hypothesis], lowercase)
+        ),
+        partial(summarize_text, lowercase=lowercase),
+        breakdowns=(),
+    )
+
+
+def _counts(
+    scoring: _Scoring,
+    expected: Iterable[Any],
+    gold: PathArg,
+    system: PathArg,
+    breakdowns: Iterable[Breakdown],
+) -> Iterator[Counts]:
+    try:
+        yield from scoring.count(expected, scoring.read_system(system), *breakdowns)
+    except MismatchError as error:
+        raise error.in_files(gold, system) from None
+
+
+def _label_counts(
+    gold: Iterable[LabelledSentence], system: Iterable[LabelledSentence], *breakdowns: Breakdown
+) -> Iterator[Counts]:
+    for number, expected, found in paired(gold, system):
+        require_same_words(number, expected, found)
+        yield from label_counts([expected.labels], [found.labels], *breakdowns)
+
+
+def _read_text(path: PathArg) -> Iterator[_Line]:
+    return (_Line(text, number) for number, text in read_lines(path))
+
+
+def _read_references(path: PathArg) -> Iterator[_Line]:
+    if kind_by_suffix(path) != "amr":
+        yield from _read_text(path)
+        return
+    from structkit.core.formats.amr import read_amr
+
+    for graph in read_amr(path):
+        if graph.sentence is None:
+            remedy = "Give it a '# ::snt' comment, or name a text file of references."
+            raise InputError(path, graph.line, "this graph has no sentence.", remedy)
+        yield _Line(graph.sentence, graph.line)
+
+
+def _paired_lines(gold: Iterable[_Line], system: Iterable[_Line]) -> Iterator[tuple[str, str]]:
+    """An empty line is an empty sentence, unless the other file has ended."""
+    for count, (expected, found) in enumerate(zip_longest(gold, system)):
+        if expected is None or found is None:
+            if (expected or found).text.strip():
+                raise MismatchError.ended_early(count, expected, found)
+        else:
+            yield expected.text, found.text
