@@ -1,0 +1,16 @@
+"""Options that the three kernel commands share."""
+
+import click
+
+input_format = click.option(
+    "--from",
+    "input_format",
+    type=click.Choice(["tsv", "csv", "msrp", "rte", "jsonl"], case_sensitive=False),
+    help="Format of the pairs.  [default: by suffix, or else by content]",
+)
+columns = click.option(
+    "--columns",
+    metavar="SOURCE,TARGET[,LABEL]",
+    callback=lambda _ctx, _param, value: value and [name.strip() for name in value.split(",")],
+    help="Columns or JSON keys to read, by name or by number from 1.",
+)

@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+from structkit.cli import _options, _pair_options
+from structkit.cli._report import print_summary, reporting
+
+
+@click.command(epilog="Example: structkit srk-fit train.tsv -o paraphrase.model")
+@click.argument("pairs", type=_options.INPUT)
+@click.option("-o", "--output", "model", type=_options.MODEL, required=True, help="Model to write.")
+@click.option("-k", metavar="K", help="Lengths to sum over.  [default: 1-4]")
+@click.option(
+    "--choose-k/--no-choose-k",
+    default=None,
+    help="Cross-validate the largest length, or use them all.  [default: choose-k]",
+)
+@click.option("-C", "C", metavar="C,...", help="Penalties to try.  [default: 0.25,0.5,1,2,4]")
+@click.option("--folds", type=int, metavar="N", help="Folds of cross-validation.  [default: 5]")
+@click.option("--lam", type=float, help="Decay for each aligned wildcard.  [default: 1]")
+@click.option("--normalize/--no-normalize", default=None, help="Use cosines.  [default: normalize]")
+@click.option("--lowercase/--no-lowercase", default=None, help="Fold case.  [default: lowercase]")
+@click.option("--stem/--no-stem", default=None, help="Use Porter stems.  [default: stem]")
+@click.option("--chars", is_flag=True, default=None, help="Compare characters instead of words.")
+@click.option("--config", metavar="FILE", help="Read config keys from this file.")
+@_options.overrides
+@_pair_options.input_format
+@_pair_options.columns
+@_options.charset
+@_options.seed
+@_options.threads
+@_options.scheduler
+@_options.as_json
+def command(as_json: bool, **options: Any) -> None:
+    """Train a classifier of sentence pairs on the string re-writing kernel.
+
+    PAIRS is TSV or CSV (source, target, label), MSRP, RTE XML or JSON Lines. The SVM also sees
+    unigram precision and recall. Cross-validation chooses C and the largest k.
+    """
+    from structkit.core.jobs.srk import fit_classifier
+
+    with reporting() as reporter:
+        summary = fit_classifier(**options, reporter=reporter)
+    print_summary(summary, as_json)

@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from structkit.cli import _options, _pair_options
+from structkit.cli._report import check_json, print_summary, reporting
+
+_DEFAULT_RULES = 5
+
+
+@click.command(epilog="Example: structkit srk-predict --model paraphrase.model test.tsv --explain")
+@click.argument("pairs", type=_options.INPUT)
+@click.option("--model", type=_options.MODEL, required=True, help="A model from srk-fit.")
+@_options.output
+@click.option("--explain", is_flag=True, help="Add the re-writing rules that weighed most.")
+@click.option(
+    "--top",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    help=f"Explain with this many rules.  [default: {_DEFAULT_RULES}]",
+)
+@_pair_options.input_format
+@_pair_options.columns
+@_options.charset
+@_options.threads
+@_options.scheduler
+@_options.as_json
+def command(explain: bool, top: int | None, as_json: bool, **options: Any) -> None:
+    """Classify sentence pairs, and say which re-writing rules decided.
+
+    Writes TSV with a label and a score for each pair, in input order. If PAIRS has labels, the
+    summary gives the accuracy.
+    """
+    from structkit.core.jobs.srk import predict_labels
+
+    check_json(as_json, options["output"])
+    n_rules = top or (_DEFAULT_RULES if explain else 0)
+    with reporting() as reporter:
+        summary = predict_labels(**options, explain=n_rules, reporter=reporter)
+    print_summary(summary, as_json)

@@ -1,0 +1,86 @@
+"""Gram matrices as `.npy`, TSV or LIBSVM's precomputed kernel, written block by block.
+
+Text holds the shortest digits that read back as the same number.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import count
+from typing import TypeAlias
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from xopen import xopen
+
+from structkit.core.base.errors import UsageError, suggest
+from structkit.core.base.files import PathArg, atomic_path, is_standard_stream, open_output, suffix
+
+Blocks: TypeAlias = Iterable[NDArray[np.float64]]
+FORMATS = ("tsv", "npy", "libsvm")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,15}(\.[0-9]+)?")
+_BY_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm", ".tsv": "tsv", ".txt": "tsv"}
+
+
+def gram_format(path: PathArg | None, format: str | None) -> str:
+    """Give the format asked for, or else the one that the output's suffix names."""
+    if format is not None:
+        if format not in FORMATS:
+            raise UsageError(f"unknown format '{format}'.", suggest(format, FORMATS))
+        return format
+    if path is None or not suffix(path):
+        return "tsv"
+    if suffix(path) not in _BY_SUFFIX:
+        cause = f"{path}: the suffix names no format of matrix."
+        raise UsageError(cause, "End the name in .npy, .tsv or .libsvm, or use --to.")
+    return _BY_SUFFIX[suffix(path)]
+
+
+def write_npy(path: PathArg | None, blocks: Blocks, shape: tuple[int, int]) -> None:
+    with ExitStack() as stack:
+        if path is None or is_standard_stream(path):
+            stream = sys.stdout.buffer
+        else:
+            scratch = stack.enter_context(atomic_path(path))
+            stream = stack.enter_context(xopen(scratch, "wb", threads=0))
+        header = {"descr": np.dtype(np.float64).str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(stream, header)
+        for block in blocks:
+            stream.write(block.tobytes())
+        stream.flush()
+
+
+def write_tsv(path: PathArg | None, blocks: Blocks) -> None:
+    with open_output(path) as stream:
+        stream.writelines(row.replace(",", "\t") + "\n" for row in _row_texts(blocks))
+
+
+def write_libsvm(path: PathArg | None, blocks: Blocks, labels: Sequence[str], width: int) -> None:
+    """Write `label 0:row 1:value 2:value ...`, with rows and columns counted from 1."""
+    template = "".join(f" {column}:%s" for column in range(1, width + 1))
+    with open_output(path) as stream:
+        for number, (label, row) in enumerate(zip(labels, _row_texts(blocks), strict=True), 1):
+            stream.write(f"{label} 0:{number}{template % tuple(row.split(','))}\n")
+
+
+def libsvm_classes(training: Iterable[str | None], other: Iterable[str | None]) -> dict[str, str]:
+    """Give each label the number that LIBSVM needs: itself, or else its rank from 1.
+
+    The training labels are ranked first, so a test matrix agrees with its training matrix.
+    """
+    known, unseen = ({label for label in labels if label} for labels in (training, other))
+    names = sorted(known) + sorted(unseen - known)
+    if all(map(_NUMBER.fullmatch, known or unseen)):
+        spare = count(int(max(map(float, filter(_NUMBER.fullmatch, names)), default=0)) + 1)
+        return {name: name if _NUMBER.fullmatch(name) else str(next(spare)) for name in names}
+    return {name: str(n) for n, name in enumerate(names, 1)}
+
+
+def _row_texts(blocks: Blocks) -> Iterator[str]:
+    """Yield each row with commas between values. A JSON encoder is much faster than `repr`."""
+    for block in blocks:
+        for row in block:
+            text = msgspec.json.encode(row.tolist()).decode()
+            yield f"{text[1:-1]},".replace(".0,", ",")[:-1]

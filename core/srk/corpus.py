@@ -1,0 +1,112 @@
+"""From sentence pairs to arrays of word numbers."""
+
+import re
+import unicodedata
+from array import array
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from structkit.core.base import limits
+from structkit.core.srk.config import KernelConfig
+from structkit.core.structures.pair import Pair
+
+_ASCII_TOKEN = re.compile(r"\w+|\S")
+
+
+@cache
+def _unicode_token() -> re.Pattern[str]:
+    """Count combining marks as word characters, so that vowel signs do not cut words apart."""
+    marks = "".join(c for c in map(chr, range(0x20000)) if unicodedata.category(c)[0] == "M")
+    return re.compile(rf"\w[\w{marks}]*|\S")
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer
+
+    porter = PorterStemmer()
+    return lru_cache(2**16)(lambda word: porter.stem(word, to_lowercase=False))
+
+
+def tokenize(sentence: str | Sequence[str], config: KernelConfig) -> Sequence[str]:
+    """Give a sentence's tokens before stemming. It stops one token past the limit."""
+    most = limits.SENTENCE_WORDS + 1
+    if not isinstance(sentence, str):
+        return " ".join(sentence)[:most] if config.chars else sentence
+    text = unicodedata.normalize("NFC", sentence.lower() if config.lowercase else sentence)
+    if config.chars:
+        return " ".join(text.split(maxsplit=most))[:most]
+    token = _ASCII_TOKEN if text.isascii() else _unicode_token()
+    if len(text) < most:
+        return token.findall(text)
+    return [match[0] for match in islice(token.finditer(text), most)]
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """Pairs as word numbers. Sentence 2i is the source of pair i, and 2i + 1 its target.
+
+    Sentence j is `tokens[offsets[j]:offsets[j + 1]]`, and every number is below `n_words`.
+    """
+
+    pairs: Sequence[Pair]
+    tokens: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    n_words: int
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def sentence(self, index: int) -> list[int]:
+        words: list[int] = self.tokens[self.offsets[index] : self.offsets[index + 1]].tolist()
+        return words
+
+    def sizes(self) -> NDArray[np.int64]:
+        """Give the tokens in each source and target, with shape (pairs, 2)."""
+        return np.diff(self.offsets).reshape(-1, 2)
+
+    def windows(self, k: int) -> NDArray[np.int64]:
+        """Give the k-grams in each source and target; none in either if one is too short."""
+        windows = self.sizes() - k + 1
+        windows[windows.min(axis=1) <= 0] = 0
+        return windows
+
+    def overlap(self) -> NDArray[np.float64]:
+        """Give the share of each source's and each target's tokens that the other one has."""
+        bags = (Counter(self.sentence(j)) for j in range(2 * len(self)))
+        shared = np.array([(source & next(bags)).total() for source in bags], np.float64)
+        return shared[:, None] / np.maximum(self.sizes(), 1)
+
+
+def encode(
+    pairs: Sequence[Pair], config: KernelConfig, known: Mapping[str, int]
+) -> tuple[Corpus, dict[str, int]]:
+    """Number the pairs' words as in `known`; give the corpus and the words that were new."""
+    stem = _stemmer() if config.stem and not config.chars else None
+    new: dict[str, int] = {}
+    numbers: dict[str, int] = {}
+    tokens, offsets = array("i"), [0]
+    for pair in pairs:
+        for side, sentence in (("source", pair.source), ("target", pair.target)):
+            words = tokenize(sentence, config)
+            if len(words) > limits.SENTENCE_WORDS:
+                cause = f"the {side} has more than {limits.SENTENCE_WORDS:,} tokens."
+                raise pair.error(cause, "Split it into sentences.")
+            for word in words:
+                if word not in numbers:
+                    form = stem(word) if stem else word
+                    numbers[word] = (
+                        known[form]
+                        if form in known
+                        else new.setdefault(form, len(known) + len(new))
+                    )
+            tokens.extend(map(numbers.__getitem__, words))
+            offsets.append(len(tokens))
+    arrays = np.array(tokens, np.int32), np.array(offsets, np.int64)
+    return Corpus(pairs, *arrays, n_words=len(known) + len(new)), new
