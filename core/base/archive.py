@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from structkit.core import __version__
 from structkit.core.base import limits
-from structkit.core.base.errors import InputError, StructkitError
-from structkit.core.base.files import PathArg, atomic_path, require_file
+from structkit.core.base.errors import InputError, StructkitError, UsageError
+from structkit.core.base.files import PathArg, atomic_path, is_standard_stream, require_file
 
 FORMAT_VERSION = 1
 _MANIFEST, _ARRAYS = "manifest.json", "arrays.safetensors"
@@ -79,10 +79,12 @@ def load_model(path: PathArg, kind: str) -> Archive:
 @contextmanager
 def reading_model(path: PathArg) -> Iterator[None]:
     """Report a failure to rebuild a model from its file as damage to that file."""
+    if is_standard_stream(path):
+        raise UsageError("a model cannot come from stdin.", "Name its file.")
     require_file(path)
     try:
         yield
-    except StructkitError:
+    except (StructkitError, PermissionError):
         raise
     except (zipfile.BadZipFile, EOFError, zlib.error):
         cause = "this is not a whole structkit model: it is cut short, or another kind of file."
@@ -93,6 +95,7 @@ def reading_model(path: PathArg) -> Iterator[None]:
         ValueError,
         AttributeError,
         RuntimeError,
+        OSError,  # a damaged offset makes zipfile seek before the start
         safetensors.SafetensorError,
     ) as error:
         detail = f"{type(error).__name__}: {error}".splitlines()[0][:200]
@@ -101,8 +104,10 @@ def reading_model(path: PathArg) -> Iterator[None]:
 
 def _member(path: PathArg, name: str, limit: int) -> bytes:
     with zipfile.ZipFile(path) as archive:
-        size = archive.getinfo(name).file_size
-        if size > limit:
+        entry = archive.getinfo(name)
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile  # zipfile unpacks the other methods without any bound
+        if (size := entry.file_size) > limit:
             cause = f"{name} unpacks to {size:,} bytes, past the limit of {limit:,}."
             raise InputError(path, None, cause, "Use a smaller model.")
         with archive.open(name) as member:

@@ -8,20 +8,24 @@ from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg
 
+_CHARACTERS_PER_VALUE = 32
+"""A long text counts as many values, so that aliases cannot multiply it without bound."""
+
 
 def parse_yaml(text: str, path: PathArg) -> tuple[Any, dict[Any, int]]:
     """Give a document's value, and the line of each top-level key or list index."""
     try:
         _check_size(text, path)
-        root = yaml.compose(text, yaml.SafeLoader)
-        value = yaml.safe_load(text)
+        loader = yaml.CSafeLoader(text)
+        root = loader.get_single_node()
+        value = None if root is None else loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = "Check the indentation, and quote values that contain ':' or '#'."
         raise InputError(path, line, f"this is not valid YAML: {error.problem}.", remedy) from None
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         cause = f"this is not valid YAML: {str(error).splitlines()[0]}."
         raise InputError(path, 1, cause, "Remove or quote the value.") from None
     if isinstance(root, yaml.MappingNode):
@@ -34,21 +38,27 @@ def parse_yaml(text: str, path: PathArg) -> tuple[Any, dict[Any, int]]:
 def _check_size(text: str, path: PathArg) -> None:
     """Count values from the parser's events, so that nothing is expanded."""
     total = 0
-    anchored: dict[str | None, int] = {}
+    anchored: dict[str | None, tuple[int, int]] = {}  # each anchor's values and levels
     opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, yaml.SafeLoader):
-        if isinstance(event, yaml.AliasEvent):
-            recursive = any(anchor == event.anchor for anchor, _ in opened)
-            total += limits.YAML_VALUES + 1 if recursive else anchored.get(event.anchor, 1)
+    deepest = [0]  # the deepest level reached inside the document and each open collection
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            total += (size := 1 + len(event.value) // _CHARACTERS_PER_VALUE)
+            anchored[event.anchor] = size, 0
+        elif isinstance(event, yaml.AliasEvent):
+            size, levels = anchored.get(event.anchor, (1, 0))
+            total += size
+            deepest[-1] = max(deepest[-1], len(opened) + levels)
         elif isinstance(event, yaml.CollectionStartEvent):
+            anchored[event.anchor] = limits.YAML_VALUES + 1, 0  # endless, if used inside itself
             opened.append((event.anchor, total))
+            deepest.append(len(opened))
             total += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            anchored[anchor] = total - start
-        else:
-            total += 1
-        if total > limits.YAML_VALUES or len(opened) > limits.RECURSIVE_NESTING:
+            (anchor, start), level = opened.pop(), deepest.pop()
+            anchored[anchor] = total - start, level - len(opened)
+            deepest[-1] = max(deepest[-1], level)
+        if total > limits.YAML_VALUES or deepest[-1] > limits.RECURSIVE_NESTING:
             raise InputError(
                 path,
                 event.start_mark.line + 1 if event.start_mark else 1,

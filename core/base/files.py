@@ -5,11 +5,10 @@
 
 import codecs
 import io
-import lzma
 import os
+import shutil
 import sys
 import uuid
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -104,7 +103,9 @@ def read_lines(path: PathArg) -> Iterator[tuple[int, str]]:
         raise InputError(path, max(number, 1), *undecodable) from None
     except PermissionError:
         raise UsageError(f"{path}: permission denied.", "Make the file readable.") from None
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each decompressor that xopen may choose has errors of its own
         cause = f"the file is cut short or damaged ({error})."
         raise InputError(path, number + 1, cause, "Copy or compress it again.") from None
 
@@ -142,12 +143,18 @@ def atomic_path(path: PathArg) -> Iterator[Path]:
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     # The name ends as the target's does, because writers choose a format by the suffix.
-    scratch = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name[-100:].lower()}")
+    scratch = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name[-50:].lower()}")
     try:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
         scratch.replace(target)
+    except OSError as error:
+        if error.errno and str(error.filename or scratch) == str(scratch):
+            error.filename = os.fspath(path)  # a full disk is reported under the user's name
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

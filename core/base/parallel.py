@@ -48,12 +48,14 @@ def parallel_map(
     if workers == 1 and scheduler is None:
         yield from map(function, items)
         return
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel_config
 
     with ExitStack() as stack:
         if scheduler is not None:
             workers = _join_cluster(scheduler, stack)
-        run = stack.enter_context(Parallel(workers, backend="dask" if scheduler else backend))
+        # Only parallel_config knows the dask backend; Parallel keeps the choice that it made.
+        with parallel_config("dask" if scheduler is not None else backend):
+            run = stack.enter_context(Parallel(workers))
         for window in chunked(items, 4 * workers):
             yield from run(delayed(function)(item) for item in window)
 
