@@ -1,0 +1,245 @@
+"""Mean-field inference: all atoms take their messages at once, for a fixed number of steps.
+
+    q = marginals(z)
+    z = (1 - damping) * (input + messages(q)) + damping * z
+
+A Boolean atom has one logit, its log-odds. Exclusive atoms share a softmax.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from structkit.core.base import limits
+from structkit.core.logic.contractions import Program, TooLarge
+from structkit.core.logic.messages import Message, Setting, Weighted, plan_messages, too_large
+from structkit.core.logic.rules import Rule
+from structkit.core.logic.tensors import Backend, Tensor, align, softmax
+from structkit.core.logic.vocabulary import Predicate
+
+Tensors: TypeAlias = Mapping[str, Tensor]
+_STATE_COPIES = 6  # the input, two steps' logits and marginals, and the sum being made
+_UNSETTLED = 0.1  # a change in probability
+
+
+def default_hard_weight(rules: Iterable[Rule]) -> float:
+    """Give the weight that stands for a hard rule: 20, or twice the largest if that is more."""
+    soft = [abs(w) for rule in rules for w in (rule.weight or 0.0, *rule.instances.values())]
+    return max(20.0, 2 * max(soft, default=0.0))
+
+
+class Plan:
+    """The work of one step for given sizes, checked against the memory before any is allocated.
+
+    `element_bytes` is the size of one number times the batch size.
+    """
+
+    def __init__(
+        self,
+        clauses: Sequence[Weighted],
+        predicates: Mapping[str, Predicate],
+        setting: Setting,
+        element_bytes: int = 8,
+        max_bytes: int = limits.RULE_BYTES,
+    ) -> None:
+        self.predicates, self.targets = predicates, list(setting.targets)
+        self._budget = max_bytes // element_bytes
+        program = Program(largest=self._budget // (_STATE_COPIES + 2))
+        self.nodes = program.nodes
+        self.messages: list[Message] = []
+        makers: list[Rule] = []
+        for weighted in clauses:
+            rule = weighted.clause.rule
+            try:
+                for message in plan_messages(program, weighted, setting):
+                    shape = predicates[message.predicate].shape(setting.sizes)
+                    program.source(("atoms", message.predicate), prod(shape), varying=True)
+                    self.messages.append(message)
+            except TooLarge as error:
+                needed = error.elements * (_STATE_COPIES + 2) * element_bytes
+                raise too_large(rule, needed, max_bytes) from None
+            makers += [rule] * (len(self.nodes) - len(makers))
+        self.fixed, self.varying = self._schedule(False), self._schedule(True)
+        state = sum(prod(predicates[name].shape(setting.sizes)) for name in self.targets)
+        peak = self._peak() + _STATE_COPIES * state
+        if peak > self._budget and self.messages:
+            largest = max(self._needed(), key=lambda node: self.nodes[node].elements)
+            raise too_large(makers[largest], peak * element_bytes, max_bytes)
+        self._tape = 2 * state + sum(self.nodes[node].elements for node, _, _ in self.varying)
+
+    def fits_tape(self, steps: int) -> bool:
+        """Tell whether all steps' tensors can be kept for a backward pass."""
+        return steps * self._tape <= self._budget
+
+    def _needed(self) -> list[int]:
+        needed = {message.node for message in self.messages}
+        for node in reversed(range(len(self.nodes))):
+            if node in needed:
+                needed.update(self.nodes[node].inputs)
+        return sorted(needed)
+
+    def _schedule(self, varying: bool) -> list[tuple[int, list[int], list[int]]]:
+        """List the nodes to compute, each with the messages that it is and the nodes it frees."""
+        needed = self._needed()
+        order = [node for node in needed if self.nodes[node].varying == varying]
+        sent: dict[int, list[int]] = {node: [] for node in needed}
+        for number, message in enumerate(self.messages):
+            sent[message.node].append(number)
+        last_use = {node: node for node in order}
+        last_use |= {used: node for node in order for used in self.nodes[node].inputs}
+        kept = set() if varying else {node for node in order if sent[node]}
+        for node in needed:
+            if self.nodes[node].varying:
+                kept.update(
+                    used for used in self.nodes[node].inputs if not self.nodes[used].varying
+                )
+        freed: dict[int, list[int]] = {node: [] for node in order}
+        for node in order:
+            if node not in kept:
+                freed[last_use[node]].append(node)
+        return [(node, sent[node], freed[node]) for node in order]
+
+    def _peak(self) -> int:
+        live = peak = 0
+        for node, _, freed in self.fixed + self.varying:
+            live += self.nodes[node].elements
+            peak = max(peak, live)
+            live -= sum(self.nodes[each].elements for each in freed)
+        return peak
+
+
+class Evidence(NamedTuple):
+    """Where a predicate's atoms are `known`, and their probabilities there; 0 elsewhere."""
+
+    known: Tensor
+    values: Tensor
+
+
+class MeanField:
+    """A plan bound to its evidence. What depends on evidence alone is computed here, once.
+
+    `given` has the probabilities of predicates that are neither targets nor tables of facts.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        backend: Backend,
+        evidence: Mapping[str, Evidence],
+        given: Tensors | None = None,
+        masks: Tensors | None = None,
+    ) -> None:
+        self.plan, self.backend, self.evidence = plan, backend, evidence
+        inputs: dict[Hashable, Tensor] = {("atoms", k): v for k, v in (given or {}).items()}
+        inputs |= {("mask", kind): mask for kind, mask in (masks or {}).items()}
+        self._fixed: dict[int, Tensor] = {}
+        self._fixed_messages = list(self._compute(plan.fixed, self._fixed, inputs))
+
+    def _compute(
+        self,
+        schedule: Sequence[tuple[int, list[int], list[int]]],
+        values: dict[int, Tensor],
+        inputs: Mapping[Hashable, Tensor],
+    ) -> Iterator[tuple[Message, Tensor]]:
+        for number, sent, freed in schedule:
+            node = self.plan.nodes[number]
+            if node.operation is None:
+                values[number] = inputs[node.settings[0]]
+            else:
+                operands = (values[used] for used in node.inputs)
+                values[number] = node.operation(self.backend, *operands, *node.settings)
+            yield from ((self.plan.messages[each], values[number]) for each in sent)
+            for each in freed:
+                del values[each]
+
+    def marginals(self, logits: Tensors) -> dict[str, Tensor]:
+        return {name: self._marginal(name, tensor) for name, tensor in logits.items()}
+
+    def _marginal(self, name: str, logits: Tensor) -> Tensor:
+        backend, predicate = self.backend, self.plan.predicates[name]
+        evidence, axes = self.evidence.get(name), tuple(a + 1 for a in predicate.exclusive)
+        if not axes:
+            marginals = backend.sigmoid(logits)
+        elif evidence is None:
+            marginals = softmax(backend, logits, axes, predicate.optional)
+        else:  # the unknown labels share what the known ones leave
+            open_logits = backend.xp.where(evidence.known, backend.lowest, logits)
+            left = (1 - evidence.values.sum(axes, keepdims=True)).clip(min=0)
+            marginals = left * softmax(backend, open_logits, axes, predicate.optional)
+        return marginals if evidence is None else backend.xp.where(*evidence, marginals)
+
+    def varying_messages(
+        self, marginals: Tensors, weights: Tensor
+    ) -> Iterator[tuple[Message, Tensor]]:
+        inputs: dict[Hashable, Tensor] = {("atoms", k): v for k, v in marginals.items()}
+        return self._compute(self.plan.varying, dict(self._fixed), {**inputs, "weights": weights})
+
+    def messages(self, marginals: Tensors, weights: Tensor) -> Iterator[tuple[Message, Tensor]]:
+        yield from self._fixed_messages
+        yield from self.varying_messages(marginals, weights)
+
+    def send(
+        self, logits: Tensors, messages: Iterable[tuple[Message, Tensor]], weights: Tensor
+    ) -> dict[str, Tensor]:
+        """Give the logits with the messages added."""
+        backend, totals = self.backend, dict(logits)
+        for message, tensor in messages:
+            tensor = align(backend, tensor, message.axes, message.index_axes)
+            weight = (
+                message.scale if message.slot is None else weights[message.slot] * message.scale
+            )
+            total = totals[message.predicate]
+            if message.index.plain:
+                totals[message.predicate] = backend.add_scaled(total, tensor, weight)
+            else:
+                index = message.index.arrays()
+                totals[message.predicate] = backend.add_at(total, index, tensor * weight)
+        return totals
+
+    def run(
+        self, inputs: Tensors, weights: Tensor, steps: int, damping: float = 0.0
+    ) -> Iterator[tuple[Tensors, Tensors]]:
+        """Yield for each step the marginals that it read and the logits that it made."""
+        base = self.send(inputs, self._fixed_messages, weights)
+
+        def step(logits: Tensors) -> tuple[Tensors, Tensors]:
+            marginals = self.marginals(logits)
+            new = self.send(base, self.varying_messages(marginals, weights), weights)
+            if damping:
+                new = {name: (1 - damping) * new[name] + damping * logits[name] for name in new}
+            return marginals, new
+
+        logits, keep = inputs, self.plan.fits_tape(steps)
+        for _ in range(steps):
+            marginals, logits = step(logits) if keep else self.backend.recompute(step, logits)
+            yield marginals, logits
+
+
+@dataclass(frozen=True, slots=True)
+class Unsettled:
+    """How many atoms still moved in the last step, and how many of those moved back."""
+
+    moving: int
+    swinging: int
+
+    @classmethod
+    def of(cls, before: Tensor, previous: Tensor, last: Tensor) -> "Unsettled":
+        """Compare three steps' probabilities."""
+        moving = abs(last - previous) > _UNSETTLED
+        if not (count := int(moving.sum())):
+            return cls(0, 0)
+        before, previous, last = before[moving], previous[moving], last[moving]
+        return cls(count, int(((last - previous) * (before - previous) > _UNSETTLED**2).sum()))
+
+    def advice(self, mean: bool, damping: float, spell: str) -> str:
+        """Say what to change. `spell` writes an option, as in "--{} {}" or "{}={!r}"."""
+        moving = f"{self.moving:,} atoms still moved by more than {_UNSETTLED} in the last step"
+        if 2 * self.swinging < self.moving:
+            return f"the updates have not settled: {moving}. Take more steps."
+        remedies = [] if mean else [spell.format("aggregate", "mean")]
+        remedies.append(spell.format("damping", round((1 + damping) / 2, 3)) + " with more steps")
+        return (
+            f"the updates swing back and forth: {moving}. Try {', or '.join(remedies)}, or smaller "
+            "weights (about 10/N for a rule that sums over N entities)."
+        )

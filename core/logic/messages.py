@@ -1,0 +1,336 @@
+"""Planning the messages of clauses (Xu et al., "LogicMP", arXiv 2309.15458).
+
+The message to a literal is the chance that all the clause's other members fail, summed over the
+variables that the literal lacks: one einsum. Where a large clause has premises that only listed
+facts satisfy, those facts are joined first, and the variables that they bind become one axis.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from structkit.core.base import limits
+from structkit.core.base.errors import InputError
+from structkit.core.logic.clauses import Member, Members, Some, atoms_of, without_self_groundings
+from structkit.core.logic.contractions import Operand, Program, TooLarge
+from structkit.core.logic.formulas import Atom, Equal, Literal, Term
+from structkit.core.logic.grounding import is_guard
+from structkit.core.logic.rules import Clause, Rule
+from structkit.core.logic.tables import Join, Rows, Table
+from structkit.core.logic.tensors import (
+    Axes,
+    Backend,
+    Tensor,
+    complement,
+    product_of_others,
+    product_over,
+)
+from structkit.core.logic.vocabulary import Domains
+
+_LITERALS = 200
+_DENSE_FACTS = 2**20  # a table of facts up to this size is cheaper as a matrix than joined
+_DENSE_GROUNDINGS = 2**36
+_ROW, _LABEL = 0, 1  # the axis of joined facts, and that of a label set
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What a plan depends on besides its clauses.
+
+    `targets` are the predicates that receive messages. The others are given either as `facts` or,
+    when the plan runs, as tensors. `masked` fields have padding.
+    """
+
+    domains: Domains
+    sizes: Mapping[str, int]
+    targets: Collection[str]
+    facts: Mapping[str, Table] = field(default_factory=dict)
+    masked: Collection[str] = ()
+    mean: bool = False
+    self_groundings: bool = True
+
+
+class Weighted(NamedTuple):
+    """A clause and the position of its weight; an array of them over its `+` variables."""
+
+    clause: Clause
+    slots: Any
+
+
+class Index(NamedTuple):
+    """Where some terms lie in a tensor, as a key that is equal for equal work.
+
+    Each of `places` is ("entity", position), ("axis", n) for the nth of `shape`, or ("row",
+    variable) for a column of `rows`, which run along the first of `shape`.
+    """
+
+    places: tuple[tuple[str, Any], ...]
+    shape: tuple[int, ...]
+    rows: Rows | None
+
+    @property
+    def plain(self) -> bool:
+        return self.places == tuple(("axis", n) for n in range(len(self.shape)))
+
+    def arrays(self) -> list[Any]:
+        """Give an index array for each term. Together they broadcast to `shape`."""
+        arrays = []
+        for kind, value in self.places:
+            shape = [1] * len(self.shape)
+            if kind == "axis":
+                shape[value], value = self.shape[value], np.arange(self.shape[value])
+            elif kind == "row" and self.rows:
+                shape[0], value = self.rows.count, self.rows.columns[value]
+            arrays.append(np.reshape(value, shape))
+        return arrays
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Adds `scale * weights[slot]` times a node to a predicate's logits at `index`.
+
+    The node's `axes` are some of `index_axes`. Without a slot, the node includes the weights.
+    """
+
+    node: int
+    axes: Axes
+    predicate: str
+    index: Index
+    index_axes: Axes
+    scale: float
+    slot: int | None
+    rule: Rule
+
+
+def too_large(rule: Rule, needed: float, allowed: int) -> InputError:
+    return rule.source.error(
+        f"this rule needs about {needed / 2**30:,.1f} GiB of memory; the limit is "
+        f"{allowed / 2**30:.3g} GiB.",
+        "Use fewer variables or entities, split the rule with a new predicate, or add a premise "
+        "that the facts settle.",
+    )
+
+
+def plan_messages(program: Program, weighted: Weighted, setting: Setting) -> list[Message]:
+    """Add a clause's work to the program. Raises TooLarge."""
+    clause = weighted.clause
+    atoms = atoms_of(clause.members)
+    if not any(atom.predicate in setting.targets for atom in atoms):
+        return []
+    if len(atoms) > _LITERALS:
+        cause = f"a clause of this rule has {len(atoms):,} atoms; the limit is {_LITERALS}."
+        raise clause.rule.source.error(cause, "Say it with 'exists', or with a new predicate.")
+    cases = [clause.members]
+    if not setting.self_groundings:
+        cases = without_self_groundings(clause.members, clause.rule.source, clause.rule.predicates)
+    guards = [m for m in clause.members if isinstance(m, Atom) and is_guard(m, setting.facts)]
+    tables = [prod(setting.facts[guard.predicate].shape) for guard in guards]
+    groundings = prod(setting.sizes[variable.type] for variable in clause.variables)
+
+    def plan(rows: Rows) -> list[Message]:
+        return [m for case in cases for m in _Planner(program, weighted, setting, rows).plan(case)]
+
+    if max(tables, default=0) <= _DENSE_FACTS and groundings <= _DENSE_GROUNDINGS:
+        try:
+            return plan(Rows())
+        except TooLarge:
+            pass
+    try:
+        return plan(_join(guards, setting, min(program.largest, 2 * limits.GROUNDINGS)))
+    except TooLarge:
+        return plan(Rows())
+
+
+def _join(guards: Sequence[Atom], setting: Setting, limit: int) -> Rows:
+    """Join the largest table, then whatever shares a variable with it and fits."""
+    rows, left = Rows(), sorted(guards, key=lambda g: -prod(setting.facts[g.predicate].shape))
+    while linked := [
+        guard
+        for guard in left
+        if rows.unbound(guard.terms)
+        and (not rows.columns or rows.columns.keys() & set(guard.terms))
+    ]:
+        left.remove(guard := linked[0])
+        join = Join(rows, guard.terms, setting.facts[guard.predicate], setting.domains)
+        if join.count <= limit:
+            rows = join.rows()
+    return rows
+
+
+class _Planner:
+    def __init__(self, program: Program, weighted: Weighted, setting: Setting, rows: Rows) -> None:
+        self.program, self.setting, self.rows = program, setting, rows
+        self.clause, self.slots = weighted
+        self.axes: dict[Term, int] = {_LABEL_TERM: _LABEL}
+        self.sizes = {_ROW: rows.count}
+
+    def plan(self, members: Members) -> list[Message]:
+        terms = [term for atom in atoms_of(members) for term in atom.terms if not term.variable]
+        common = self._masks([*self.clause.variables, *terms])
+        if plus := self.clause.rule.plus:
+            index, axes = self._index(plus)
+            weights = self.program.source("weights", 0, varying=True)
+            settings = (_ByIdentity(self.slots), index)
+            common.append(self._add(_weights_at, [weights], *settings, axes=axes))
+        messages = []
+        for place, member in enumerate(members):
+            parts = member.parts if isinstance(member, Some) else (member,)
+            for atom in atoms_of(parts):
+                if atom.predicate not in self.setting.targets:
+                    continue
+                operands = [self._fails(other) for n, other in enumerate(members) if n != place]
+                if isinstance(member, Some):
+                    misses = self._misses(member)
+                    count = len(member.variables)
+                    operands.append(
+                        self._add(product_of_others, [misses.node], count, axes=misses.axes)
+                    )
+                    operands += [self._chance(part, holds=True) for part in parts if part != atom]
+                    operands += self._masks(member.variables)
+                messages.append(self._message(atom, operands + common))
+        return messages
+
+    def _message(self, atom: Atom, operands: list[Operand]) -> Message:
+        setting, rule = self.setting, self.clause.rule
+        scale, terms = self.clause.share, atom.terms
+        for variable in self.clause.variables if setting.mean else ():
+            if variable in atom.terms:
+                continue
+            if variable.type in setting.masked:
+                operands.append(self._add(_one_over_sum, [self._mask(variable.type)], axes=()))
+            else:
+                scale /= max(1, setting.sizes[variable.type])
+        if not operands:
+            operands.append(self._add(_vector, [], 1.0, axes=()))
+        if atom.labels is not None:
+            # Adding to the labels that satisfy the literal; "none" stays at 0, so it subtracts.
+            inverted = not atom.positive and not rule.predicates[atom.predicate].optional
+            operands.append(self._label_vector(atom, inverted))
+            terms = (*terms, _LABEL_TERM)
+            scale *= 1 if atom.positive or inverted else -1
+        elif not atom.positive:
+            scale = -scale
+        index, axes = self._index(terms)
+        if prod(index.shape) > self.program.largest:
+            raise TooLarge(prod(index.shape))
+        result = self.program.einsum(operands, axes, self.sizes)
+        slot = None if rule.plus else int(self.slots)
+        return Message(result.node, result.axes, atom.predicate, index, axes, scale, slot, rule)
+
+    def _index(self, terms: Sequence[Term]) -> tuple[Index, Axes]:
+        joined = any(term in self.rows.columns for term in terms)
+        axes = [_ROW] if joined else []
+        places: list[tuple[str, Any]] = []
+        for term in terms:
+            if not term.variable:
+                places.append(("entity", self.setting.domains[term.type][term.name]))
+            elif term in self.rows.columns:
+                places.append(("row", term))
+            else:
+                if (axis := self._axis(term)) not in axes:
+                    axes.append(axis)
+                places.append(("axis", axes.index(axis)))
+        shape = tuple(self.sizes[axis] for axis in axes)
+        return Index(tuple(places), shape, self.rows if joined else None), tuple(axes)
+
+    def _axis(self, variable: Term) -> int:
+        if variable not in self.axes:
+            self.axes[variable] = len(self.axes) + 1
+            self.sizes[self.axes[variable]] = self.setting.sizes[variable.type]
+        return self.axes[variable]
+
+    def _add(self, operation: Any, inputs: Sequence[int], *settings: Any, axes: Axes) -> Operand:
+        elements = prod(self.sizes[axis] for axis in axes)
+        return Operand(self.program.add(operation, inputs, *settings, elements=elements), axes)
+
+    def _read(self, node: int, terms: Sequence[Term]) -> Operand:
+        index, axes = self._index(terms)
+        return Operand(node, axes) if index.plain else self._add(_gather, [node], index, axes=axes)
+
+    def _mask(self, kind: str) -> int:
+        return self.program.source(("mask", kind), self.setting.sizes[kind])
+
+    def _masks(self, terms: Sequence[Term]) -> list[Operand]:
+        masked = [term for term in dict.fromkeys(terms) if term.type in self.setting.masked]
+        return [self._read(self._mask(term.type), [term]) for term in masked]
+
+    def _label_vector(self, atom: Atom, inverted: bool = False) -> Operand:
+        kind = self.clause.rule.predicates[atom.predicate].axes[-1].name
+        named = {self.setting.domains[kind][label.name] for label in atom.labels or ()}
+        self.sizes[_LABEL] = self.setting.sizes[kind]
+        values = tuple(float((k in named) != inverted) for k in range(self.sizes[_LABEL]))
+        return self._add(_vector, [], values, axes=(_LABEL,))
+
+    def _fails(self, member: Member) -> Operand:
+        if not isinstance(member, Some):
+            return self._chance(member, holds=False)
+        misses, count = self._misses(member), len(member.variables)
+        return self._add(product_over, [misses.node], count, axes=misses.axes[:-count])
+
+    def _misses(self, some: Some) -> Operand:
+        """The chance that each witness fails, with the witnesses on the last axes."""
+        holds = [self._chance(part, holds=True) for part in some.parts] + self._masks(
+            some.variables
+        )
+        inner = tuple(map(self._axis, some.variables))
+        outer = dict.fromkeys(a for operand in holds for a in operand.axes if a not in inner)
+        joint = self.program.einsum(holds, (*outer, *inner), self.sizes)
+        return self._add(complement, [joint.node], axes=joint.axes)
+
+    def _chance(self, literal: Literal, *, holds: bool) -> Operand:
+        if isinstance(literal, Equal):
+            index, axes = self._index(literal.terms)
+            true = self._add(_same, [], index, axes=axes)
+        elif (table := self.setting.facts.get(literal.predicate)) is not None:
+            index, axes = self._index(literal.terms)
+            true = self._add(_look_up, [], table, index, axes=axes)
+        else:
+            name = literal.predicate
+            elements = prod(self.clause.rule.predicates[name].shape(self.setting.sizes))
+            node = self.program.source(
+                ("atoms", name), elements, varying=name in self.setting.targets
+            )
+            if literal.labels is None:
+                true = self._read(node, literal.terms)
+            else:
+                labels = self._label_vector(literal)
+                each = self._read(node, (*literal.terms, _LABEL_TERM))
+                true = self.program.einsum([each, labels], each.axes[:-1], self.sizes)
+        if literal.positive == holds:
+            return true
+        return self._add(complement, [true.node], axes=true.axes)
+
+
+_LABEL_TERM = Term("#label", True)
+
+
+@dataclass(frozen=True, eq=False)
+class _ByIdentity:
+    array: Any
+
+
+def _gather(backend: Backend, tensor: Tensor, index: Index) -> Tensor:
+    return tensor[(slice(None), *map(backend.integers, index.arrays()))]
+
+
+def _look_up(backend: Backend, table: Table, index: Index) -> Tensor:
+    return backend.floats(table.dense() if index.plain else table.lookup(index.arrays()))[None]
+
+
+def _same(backend: Backend, index: Index) -> Tensor:
+    return backend.floats(np.equal(*index.arrays()))[None]
+
+
+def _vector(backend: Backend, values: Any) -> Tensor:
+    return backend.floats([values])
+
+
+def _weights_at(backend: Backend, weights: Tensor, slots: _ByIdentity, index: Index) -> Tensor:
+    return weights[backend.integers(slots.array[tuple(index.arrays())])][None]
+
+
+def _one_over_sum(_: Backend, mask: Tensor) -> Tensor:
+    return 1 / mask.sum(1).clip(min=1)
