@@ -1,0 +1,294 @@
+"""`encode-trees`, `decode-trees` and `merge`: trees to label files and back, streaming."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from structkit.core.base.errors import InputError, UsageError
+from structkit.core.base.files import PathArg, check_outputs, open_output
+from structkit.core.base.reporting import SILENT, Reporter
+from structkit.core.encodings import tag_features
+from structkit.core.encodings.encoding import Encoding
+from structkit.core.encodings.registry import LabelScheme, count_tasks, encoding_class, recognise
+from structkit.core.encodings.relative import Relative
+from structkit.core.encodings.syntax import BOS, TASK_SEPARATOR, join_tasks
+from structkit.core.formats.brackets import format_brackets, read_brackets
+from structkit.core.formats.conll import format_conll, read_conll
+from structkit.core.formats.kinds import choose_kind, kind_by_suffix
+from structkit.core.formats.labels import format_labels, read_labels
+from structkit.core.formats.pairing import paired
+from structkit.core.structures import phrase_tree
+from structkit.core.structures.sentence import UPOS, XPOS, LabelledSentence, Sentence
+
+_SAMPLE = 200  # sentences whose labels tell the encoding
+_WARNINGS = 20
+
+
+def encode_trees(
+    source: PathArg,
+    output: PathArg | None = None,
+    *,
+    kind: str | None = None,
+    encoding: str | None = None,
+    tags: str = "upos",
+    markers: bool = True,
+    strip: bool = False,
+    split_tags: bool = False,
+    reporter: Reporter = SILENT,
+    **options: Any,
+) -> dict[str, object]:
+    """Write a treebank as a label file.
+
+    `options` are the encoding's: `task` and `split_char`; for constituents `join_char` and
+    `unaries`; for `relative` also `root_label`, `abs_top`, `abs_neg_gap` and `binarized`.
+    """
+    check_outputs([output], [source])
+    if encoding and not (kind or kind_by_suffix(source)):
+        kind = "conll" if encoding_class(encoding).layer == "dependency" else "brackets"
+    kind = choose_kind(source, kind, ["conll", "brackets"])
+    encoder = _build_encoding(encoding, kind, options)
+    marker = encoder.marker if markers else None
+    counts: Counter[str] = Counter(sentences=0, words=0)
+    if kind == "conll":
+        sentences = _dependency_labels(source, encoder, tags, counts, reporter)
+    else:
+        sentences = _constituency_labels(source, encoder, strip)
+    with open_output(output) as out:
+        for sentence in _with_split_tags(sentences) if split_tags else sentences:
+            sentence.marker = marker
+            out.write(format_labels(sentence))
+            counts["sentences"] += 1
+            counts["words"] += len(sentence.words)
+    return {"encoding": encoder.name, **counts}
+
+
+def _build_encoding(name: str | None, kind: str, options: dict[str, Any]) -> Encoding[Any]:
+    chosen = encoding_class(name or ("rel-pos" if kind == "conll" else "relative"))
+    if (chosen.layer == "dependency") != (kind == "conll"):
+        cause = f"{chosen.name} encodes {chosen.layer} trees, but the input's format is {kind}."
+        raise UsageError(cause, "Choose another --encoding, or another file.")
+    own = {field.name for field in fields(chosen)}
+    # The flags of `relative` pass without effect where they ask for nothing special.
+    idle = {field.name: field.default for field in fields(Relative)}
+    for key, value in options.items():
+        if key not in own and (key not in idle or value != idle[key]):
+            cause = f"--{key.replace('_', '-')} does not apply to the encoding {chosen.name}."
+            raise UsageError(cause, "Leave it out.")
+    if options.get("abs_top") and not options.get("root_label", True):
+        raise UsageError("--abs-top needs root labels.", "Leave out --no-root-label.")
+    if options.get("abs_neg_gap") is not None and not options.get("abs_top"):
+        raise UsageError("--abs-neg-gap needs --abs-top.", "Add one, as in --abs-top 3.")
+    return chosen(**{key: value for key, value in options.items() if key in own})
+
+
+def _dependency_labels(
+    source: PathArg, encoder: Encoding[Any], tags: str, counts: Counter[str], reporter: Reporter
+) -> Iterator[LabelledSentence]:
+    column = {"upos": UPOS, "xpos": XPOS}[tags]
+    for sentence in read_conll(source):
+        tree = sentence.tree(column)
+        columns = encoder.encode(tree)
+        if not encoder.lossless:
+            kept = encoder.decode(tree.words, tree.tags, columns)[0].heads
+            lost = [word for word, head in enumerate(tree.heads, 1) if head != kept[word - 1]]
+            for word in lost[: max(0, _WARNINGS - counts["lost_arcs"])]:
+                reporter.warn(
+                    f"{source}:{sentence.line_of(word)}: {encoder.name} cannot express the arc "
+                    f"{tree.heads[word - 1]} -> {word}; it decodes as {kept[word - 1]} -> {word}."
+                )
+            counts["lost_arcs"] += len(lost)
+        yield LabelledSentence(tree.words, [tree.tags], join_tasks(columns))
+
+
+def _constituency_labels(
+    source: PathArg, encoder: Encoding[Any], strip: bool
+) -> Iterator[LabelledSentence]:
+    for tree in read_brackets(source):
+        tree = phrase_tree.without_wrapper(tree)
+        if strip and not (tree := phrase_tree.stripped(tree)).words:
+            remedy = "Remove it, or leave out --strip."
+            raise InputError(source, tree.line, "this tree holds nothing but traces.", remedy)
+        yield LabelledSentence(tree.words, [tree.tags], join_tasks(encoder.encode(tree)))
+
+
+def _spooled(sentences: Iterable[LabelledSentence]) -> Iterator[LabelledSentence]:
+    """Yield sentences only once all have been seen, holding them on disk meanwhile."""
+    with tempfile.TemporaryDirectory() as folder:
+        spool = Path(folder, "labels.tsv")
+        with open_output(spool) as out:
+            out.writelines(map(format_labels, sentences))
+        yield from read_labels(spool)
+
+
+def _with_split_tags(sentences: Iterable[LabelledSentence]) -> Iterator[LabelledSentence]:
+    seen: dict[str, None] = {}
+
+    def noting_tags(sentence: LabelledSentence) -> LabelledSentence:
+        seen.update(dict.fromkeys(sentence.features[0]))
+        return sentence
+
+    keys = None
+    for sentence in _spooled(map(noting_tags, sentences)):
+        keys = tag_features.feature_keys(seen) if keys is None else keys
+        rows = (tag_features.split_tag(tag, keys) for tag in sentence.features[0])
+        yield replace(sentence, features=[list(column) for column in zip(*rows, strict=True)])
+
+
+def merge_labels(
+    constituency: PathArg, dependency: PathArg, output: PathArg | None = None
+) -> dict[str, object]:
+    """Join two label files over the same words into one with the tasks of both."""
+    check_outputs([output], [constituency, dependency])
+    tags_differ = False
+
+    def merged() -> Iterator[LabelledSentence]:
+        nonlocal tags_differ
+        pairs = paired(read_labels(constituency), read_labels(dependency), constituency, dependency)
+        sample = list(islice(pairs, _SAMPLE))
+        if sample and (found := recognise([first for first, _ in sample])):
+            if not any(scheme.constituency for scheme in found):
+                cause = "these are dependency labels, but the first file must hold constituents."
+                raise InputError(constituency, sample[0][0].line, cause, "Swap the two files.")
+        for first, second in chain(sample, pairs):
+            tags_differ |= first.features != second.features[-1:]
+            marker = None
+            if first.marker or second.marker:
+                marker = join_tasks([[s.marker or _bare_marker(s)] for s in (first, second)])[0]
+            features = first.features + second.features[-1:]
+            labels = join_tasks([first.labels, second.labels])
+            yield LabelledSentence(first.words, features, labels, marker)
+
+    counts: Counter[str] = Counter(sentences=0, words=0)
+    with open_output(output) as out:
+        for sentence in _spooled(merged()):
+            sentence.features = sentence.features if tags_differ else sentence.features[:1]
+            out.write(format_labels(sentence))
+            counts.update(sentences=1, words=len(sentence.words))
+    return {**counts, "tags_differ": tags_differ}
+
+
+def _bare_marker(sentence: LabelledSentence) -> str:
+    return TASK_SEPARATOR.join([BOS] * count_tasks([sentence]))
+
+
+def decode_trees(
+    source: PathArg,
+    output: PathArg | None = None,
+    *,
+    encodings: Sequence[str] = (),
+    original: PathArg | None = None,
+    output_dependency: PathArg | None = None,
+    output_constituency: PathArg | None = None,
+    split_char: str | None = None,
+    join_char: str = "~",
+    binarized: bool = False,
+    reporter: Reporter = SILENT,
+) -> dict[str, object]:
+    """Write a label file as trees, repairing labels that spell none.
+
+    `original` is a CoNLL file that gives the columns and lines which labels do not carry.
+    """
+    check_outputs([output, output_dependency, output_constituency], [source, original])
+    rest = read_labels(source)
+    sample = list(islice(rest, _SAMPLE))
+    scheme = LabelScheme(None, None)
+    if sample:
+        scheme = _recognise_one(source, sample, encodings, split_char, join_char)
+    if binarized and isinstance(scheme.constituency, Relative):
+        scheme = replace(scheme, constituency=replace(scheme.constituency, binarized=True))
+    targets = {"dependency": output_dependency, "constituency": output_constituency}
+    outputs = _choose_outputs(scheme, encodings, output, targets, reporter)
+    if original and scheme.encodings and "dependency" not in outputs:
+        raise UsageError("--original is for dependency trees.", "Leave it out.")
+
+    pairs: Iterable[tuple[LabelledSentence, Sentence | None]]
+    if original:
+        pairs = paired(
+            chain(sample, rest), read_conll(original, need_trees=False), source, original
+        )
+    else:
+        pairs = ((sentence, None) for sentence in chain(sample, rest))
+    counts: Counter[str] = Counter(sentences=0, words=0, repaired=0)
+    with ExitStack() as stack:
+        streams = {layer: stack.enter_context(open_output(path)) for layer, path in outputs.items()}
+        for sentence, base in pairs:
+            repaired = False
+            for layer, stream in streams.items():
+                text, mended = _decode_sentence(sentence, scheme, layer, base)
+                stream.write(text)
+                repaired |= mended
+            counts.update(sentences=1, words=len(sentence.words), repaired=int(repaired))
+    return {"encodings": [encoding.name for encoding in scheme.encodings], **counts}
+
+
+def _recognise_one(
+    source: PathArg,
+    sample: list[LabelledSentence],
+    names: Sequence[str],
+    split_char: str | None,
+    join_char: str,
+) -> LabelScheme:
+    found = recognise(sample, names, split_char, join_char)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        fitting = " and ".join("+".join(e.name for e in scheme.encodings) for scheme in found)
+        cause, remedy = f"the labels fit {fitting} equally.", "Name one with --encoding."
+    else:
+        what = " with ".join(names) or "any tree encoding"
+        cause = f"labels such as '{sample[0].labels[0]}' do not fit {what}."
+        remedy = "Check the file, or name its --encoding and --split-char."
+    raise InputError(source, sample[0].line, cause, remedy)
+
+
+def _choose_outputs(
+    scheme: LabelScheme,
+    names: Sequence[str],
+    output: PathArg | None,
+    targets: dict[str, PathArg | None],
+    reporter: Reporter,
+) -> dict[str, PathArg | None]:
+    """Give each layer that is to be written its path; None is stdout."""
+    held = [encoding.layer for encoding in reversed(scheme.encodings)]
+    outputs = {layer: path for layer, path in targets.items() if path is not None}
+    if missing := [layer for layer in outputs if held and layer not in held]:
+        raise UsageError(f"the labels hold no {missing[0]} trees.", f"Drop --output-{missing[0]}.")
+    if output is None and outputs:
+        return outputs
+    by_suffix = {"conll": "dependency", "brackets": "constituency"}
+    preferred = [by_suffix.get(kind_by_suffix(output or "") or "")]
+    preferred += [encoding_class(names[0]).layer] if len(names) == 1 else []
+    free = [layer for layer in held or targets if layer not in outputs]
+    if not free:
+        raise UsageError("-o has no trees left to take.", "Leave out -o or an --output-* option.")
+    layer = next(layer for layer in [*preferred, *free] if layer in free)
+    for other in set(held) - {layer, *outputs}:
+        reporter.note(f"The labels hold {other} trees too; --output-{other} writes them.")
+    return {**outputs, str(layer): output}
+
+
+def _decode_sentence(
+    sentence: LabelledSentence, scheme: LabelScheme, layer: str, base: Sentence | None
+) -> tuple[str, bool]:
+    phrase_columns, arc_columns = scheme.columns(sentence.labels)
+    words, features = sentence.words, sentence.features or [["_"] * len(sentence.words)]
+    if layer == "constituency" and scheme.constituency:
+        own = features[:-1] if scheme.dependency and len(features) > 1 else features
+        tags = [tag_features.join_tag(cells) for cells in zip(*own, strict=True)]
+        phrases, repaired = scheme.constituency.decode(words, tags, phrase_columns)
+        return format_brackets(phrases) + "\n", repaired
+    assert scheme.dependency
+    tree, repaired = scheme.dependency.decode(words, features[-1], arc_columns)
+    if base is None:
+        if scheme.constituency:  # merged files have the tree's spelling
+            words = [word.replace("-LRB-", "(").replace("-RRB-", ")") for word in words]
+        base = Sentence.from_words(words)
+        base.set_column(UPOS, tree.tags)
+        base.set_column(XPOS, tree.tags)
+    base.set_arcs(tree.heads, tree.relations)
+    return format_conll(base), repaired
