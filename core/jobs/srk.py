@@ -94,22 +94,12 @@ def fit_classifier(
     """
     from structkit.core.srk.training import MOST_PAIRS, train  # scikit-learn is slow to import
 
-    settings = (read_settings(config) if config else []) + parse_overrides(overrides)
-    for key, value in options.items():
-        if value is not None:
-            settings.append(Setting(key, value, f"-{key}" if len(key) == 1 else f"--{key}"))
-    for setting in settings:
-        try:
-            build_config(ClassifierConfig, [setting])
-        except UsageError as error:
-            raise (setting.error(error.cause, error.remedy) if setting.line else error) from None
+    settings = _classifier_config(config, overrides, options)
     if is_standard_stream(model):
         raise UsageError("a model cannot go to stdout.", "Name a file with -o.")
     check_outputs([model], [pairs, config])
     examples = _read_some(pairs, input_format, columns, reporter, MOST_PAIRS + 1)
-    classifier = train(
-        examples, build_config(ClassifierConfig, settings), threads, scheduler, reporter
-    )
+    classifier = train(examples, settings, threads, scheduler, reporter)
     classifier.save(model)
     return dict(classifier.summary)
 
@@ -149,6 +139,25 @@ def predict_labels(
             "the scores count them all."
         )
     return _scores(outcomes, classifier.machines.classes, reporter)
+
+
+def _classifier_config(
+    config: PathArg | None,
+    overrides: Iterable[str] | Mapping[str, Any],
+    options: Mapping[str, object],
+) -> ClassifierConfig:
+    """Check the settings one by one, so that a fault is reported where it was written."""
+    written = (read_settings(config) if config else []) + parse_overrides(overrides)
+    for setting in written:
+        try:
+            build_config(ClassifierConfig, [setting])
+        except UsageError as error:
+            raise setting.error(error.cause, error.remedy) from None
+    given = [Setting(key, value, key) for key, value in options.items() if value is not None]
+    try:
+        return build_config(ClassifierConfig, written + given)
+    except InputError as error:
+        raise UsageError(error.cause, error.remedy) from None
 
 
 def _read_some(

@@ -1,7 +1,7 @@
 """A trained SVM: its decisions, and its model file.
 
-The model keeps the support pairs as word numbers, not their rules. That is a hundredth of the
-size, serves the closed form too, and the rules are listed again in a moment.
+The model keeps the support pairs as word numbers, not their rules. That is far smaller,
+serves the closed form too, and the rules are listed again in a moment.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,9 +20,11 @@ from structkit.core.srk.config import ClassifierConfig
 from structkit.core.srk.corpus import Corpus
 from structkit.core.srk.explanation import WeightedRule, heaviest_rules
 from structkit.core.srk.gram import Gram
+from structkit.core.srk.overlap import unigram_overlap
 from structkit.core.structures.pair import Pair
 
 KIND = "srk"
+_NUMBERS = ("support", "overlap", "bias", "rarity")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +51,9 @@ class Machines:
 
     classes: list[str]
     support: NDArray[np.float64]  # (support pairs, machines): label times dual coefficient
-    overlap: NDArray[np.float64]  # (2, machines): weights of unigram recall and precision
+    overlap: NDArray[np.float64]  # (4, machines): weights of `unigram_overlap`
     bias: NDArray[np.float64]  # (machines,)
+    rarity: NDArray[np.float64]  # (words + 1,), or empty without `idf`
 
 
 def winners(scores: NDArray[np.float64]) -> NDArray[np.intp]:
@@ -91,6 +94,7 @@ class Classifier:
             "support": self.machines.support,
             "overlap": self.machines.overlap,
             "bias": self.machines.bias,
+            "rarity": self.machines.rarity,
         }
         save_model(path, KIND, manifest, arrays)
 
@@ -99,9 +103,7 @@ class Classifier:
         archive = load_model(path, KIND)
         with reading_model(path):
             stored = msgspec.convert(archive.manifest, _Manifest)
-            numbers = (
-                archive.arrays[name].astype(float) for name in ("support", "overlap", "bias")
-            )
+            numbers = (archive.arrays[name].astype(float) for name in _NUMBERS)
             machines = Machines(stored.classes, *numbers)
             tokens = archive.arrays["tokens"].astype(np.int32)
             offsets = archive.arrays["offsets"].astype(np.int64)
@@ -132,8 +134,9 @@ def _check(
     if not (
         n_classes > 1
         and n_pairs > 0
-        and [a.shape for a in numbers] == [(n_pairs, n_machines), (2, n_machines), (n_machines,)]
-        and all(np.isfinite(a).all() for a in numbers)
+        and [a.shape for a in numbers] == [(n_pairs, n_machines), (4, n_machines), (n_machines,)]
+        and machines.rarity.shape == (len(stored.words) + 1 if stored.config.idf else 0,)
+        and all(np.isfinite(a).all() for a in (*numbers, machines.rarity))
         and offsets.shape == (2 * n_pairs + 1,)
         and tokens.shape == (offsets[-1],)
         and offsets[0] == 0
@@ -152,7 +155,7 @@ def _decide_block(
     features = [index.features_of(rows) for index in gram.indexes()]
     # Not a BLAS product, whose rounding would depend on the block's size and on the threads.
     rewriting = np.einsum("ij,jm->im", gram.values(features, len(rows)), machines.support)
-    overlap = np.einsum("ij,jm->im", rows.overlap(), machines.overlap)
+    overlap = np.einsum("ij,jm->im", unigram_overlap(rows, machines.rarity), machines.overlap)
     scores = machines.bias + overlap + rewriting
     classes = winners(scores)
     deciding = classes if scores.shape[1] > 1 else np.zeros_like(classes)

@@ -22,7 +22,7 @@ def parse_lengths(k: object) -> tuple[int, ...]:
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
         if not 1 <= first <= last <= limits.SENTENCE_WORDS:
             raise UsageError(
-                f"k cannot be '{k}'.",
+                f"k cannot be '{part}'.",
                 f"Give a length from 1 to {limits.SENTENCE_WORDS:,}, or a range such as 1-4.",
             )
         lengths.update(range(first, last + 1))
@@ -32,7 +32,7 @@ def parse_lengths(k: object) -> tuple[int, ...]:
 class KernelConfig(msgspec.Struct, frozen=True, kw_only=True):
     """Which kernel to compute, and over what tokens."""
 
-    k: int | str | tuple[int, ...] = "1-4"
+    k: int | str | tuple[int | str, ...] = "1-4"
     lam: float = 1.0
     normalize: bool = False
     lowercase: bool = True
@@ -61,8 +61,9 @@ class ClassifierConfig(KernelConfig, frozen=True, kw_only=True):
     choose_k: bool = True
     C: Annotated[
         tuple[Annotated[float, msgspec.Meta(gt=0, le=1e6)], ...], msgspec.Meta(min_length=1)
-    ] = (0.25, 0.5, 1.0, 2.0, 4.0)
-    overlap: Annotated[float, msgspec.Meta(ge=0, le=1e3)] = 1.0
+    ] = (0.0625, 0.125, 0.25, 0.5, 1.0, 2.0)
+    overlap: Annotated[float, msgspec.Meta(ge=0, le=1e3)] = 4.0
+    idf: bool = True
     balanced: bool = False
     folds: Annotated[int, msgspec.Meta(ge=2)] = 5
     repeats: Annotated[int, msgspec.Meta(ge=1)] | None = None

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from array import array
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -76,12 +75,6 @@ class Corpus:
         windows = self.sizes() - k + 1
         windows[windows.min(axis=1) <= 0] = 0
         return windows
-
-    def overlap(self) -> NDArray[np.float64]:
-        """Give the share of each source's and each target's tokens that the other one has."""
-        bags = (Counter(self.sentence(j)) for j in range(2 * len(self)))
-        shared = np.array([(source & next(bags)).total() for source in bags], np.float64)
-        return shared[:, None] / np.maximum(self.sizes(), 1)
 
 
 def encode(

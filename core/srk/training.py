@@ -22,6 +22,7 @@ from structkit.core.srk.classifier import Classifier, Machines, winners
 from structkit.core.srk.config import ClassifierConfig
 from structkit.core.srk.corpus import Corpus, encode
 from structkit.core.srk.gram import Gram
+from structkit.core.srk.overlap import rarities, unigram_overlap
 from structkit.core.structures.pair import Pair
 
 Matrix: TypeAlias = NDArray[np.float64]
@@ -65,7 +66,8 @@ def train(
 
     kept = np.flatnonzero(support.any(axis=1))
     overlap = config.overlap * np.einsum("ij,im->jm", kernels.overlap, support)
-    gram = Gram(*encode([pairs[i] for i in kept], config, {}), config, kernels.weights)
+    columns, _ = encode([pairs[i] for i in kept], config, vocabulary)
+    machines = Machines(classes, support[kept], overlap, bias, kernels.rarity)
     summary = {
         "pairs": len(pairs),
         "classes": dict(zip(classes, np.bincount(y).tolist(), strict=True)),
@@ -74,7 +76,7 @@ def train(
         "cross_validated_accuracy": best.accuracy,
         "support_pairs": len(kept),
     }
-    return Classifier(gram, Machines(classes, support[kept], overlap, bias), summary)
+    return Classifier(Gram(columns, vocabulary, config, kernels.weights), machines, summary)
 
 
 def _number_classes(pairs: Sequence[Pair]) -> tuple[list[str], Indices]:
@@ -113,7 +115,8 @@ class _Kernels:
         if not self.lengths:
             cause = f"no pair has {config.lengths[0]} or more tokens in both of its sentences."
             raise InputError(corpus.pairs[0].path, None, cause, "Use a smaller k.")
-        self.overlap = corpus.overlap()
+        self.rarity = rarities(corpus) if config.idf else np.empty(0)
+        self.overlap = unigram_overlap(corpus, self.rarity)
         self.matrix = np.empty((len(corpus), len(corpus)))
         self.weights: dict[int, float] = {}
 

@@ -1,0 +1,205 @@
+import gzip
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_svmlight_file
+from srk_oracle import enumerated_matrix
+
+from structkit.core.base.archive import read_manifest
+
+ROWS = [("a b c", "b a c"), ("d e c", "e d c"), ("a", "")]
+COLUMNS = [("a b", "b a"), ("c c a", "a c c")]
+
+
+def write(name, pairs, labels=None):
+    rows = [[*pair, *([labels[n]] if labels else [])] for n, pair in enumerate(pairs)]
+    Path(name).write_text("".join("\t".join(row) + "\n" for row in rows))
+    return name
+
+
+def expected(rows, columns, lengths, lam=1):
+    rows, columns = ([(s.split(), t.split()) for s, t in pairs] for pairs in (rows, columns))
+    return sum(np.array(enumerated_matrix(rows, columns, k, lam)) for k in lengths)
+
+
+def table(text):
+    return [line.split("\t") for line in text.splitlines()]
+
+
+@pytest.fixture
+def model(run, samples):
+    run("srk-fit", samples / "srk/train.tsv", "-o", "m.model", "--set", "repeats=1")
+    return "m.model"
+
+
+def test_the_default_is_raw_values_summed_over_four_lengths(run):
+    out = run("srk", "-", stdin=Path(write("a.tsv", ROWS)).read_text(), process=True).out
+    assert table(out) == [[f"{v:.0f}" for v in row] for row in expected(ROWS, ROWS, [1, 2, 3, 4])]
+
+
+def test_every_output_format_holds_the_same_digits(run):
+    command = ["srk", write("a.tsv", ROWS), "--against", write("b.tsv", COLUMNS), "--lam", 0.3]
+    for name in ("g.npy", "g.NPY.gz", "g.tsv", "g.libsvm"):
+        assert run(*command, "-k", "1-2", "-o", name, "--json").json["rows"] == 3
+    matrix = np.load("g.npy")
+    assert_allclose(matrix, expected(ROWS, COLUMNS, [1, 2], 0.3))
+    assert_array_equal(np.load(io.BytesIO(gzip.decompress(Path("g.NPY.gz").read_bytes()))), matrix)
+    assert_array_equal(np.loadtxt("g.tsv"), matrix)
+    numbered = load_svmlight_file("g.libsvm", zero_based=True)[0].toarray()
+    assert_array_equal(numbered, np.column_stack([[1, 2, 3], matrix]))
+
+
+@pytest.mark.parametrize(
+    ("training", "testing", "written"),
+    [
+        (["NO", "YES"], ["YES", "MAYBE", ""], ["2", "3", "0"]),
+        (["-1", "+1"], ["+1", "?", "-1"], ["+1", "2", "-1"]),
+    ],
+)
+def test_libsvm_classes_follow_the_training_set(run, training, testing, written):
+    rows, columns = write("a.tsv", ROWS, testing), write("b.tsv", COLUMNS, training)
+    out = run("srk", rows, "--against", columns, "--to", "libsvm").out
+    assert [line.split()[0] for line in out.splitlines()] == written
+
+
+def test_characters_and_letter_case(run):
+    pairs = write("a.tsv", [("abbccbb", "cbcbbcb"), ("ABCCCDD", "cbccdcd")])
+    assert table(run("srk", pairs, "--chars", "-k", 7).out)[0][1] == "52"
+    assert table(run("srk", pairs, "--chars", "-k", 7, "--no-lowercase").out)[0][1] == "0"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["--lam", "-0.5"], 2, "lam is negative"),
+        (["-k", "0"], 2, "k cannot be '0'"),
+        (["-o", "a.tsv"], 2, "also an input"),
+        (["-o", "g.xlsx"], 2, "names no format"),
+        (["--json"], 2, "--json needs stdout"),
+        (["--against", "empty.tsv", "-o", "g.npy"], 1, "empty.tsv:1: there are no pairs"),
+        (["--against", "short.tsv", "-o", "g.npy"], 1, "short.tsv:2: a column is missing"),
+        (["--lam", "1e200", "-o", "g.npy"], 1, "a.tsv:1: this pair's kernel"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_writes_nothing(run, arguments, code, cause):
+    names = {write("a.tsv", ROWS), write("empty.tsv", []), write("short.tsv", ["ab", "c"])}
+    assert cause in run("srk", "a.tsv", *arguments, code=code).err
+    assert {path.name for path in Path().iterdir()} == names
+
+
+def test_fit_then_predict(run, samples, model):
+    summary = run(
+        "srk-predict", "--model", model, samples / "srk/test.tsv", "-o", "p", "--json"
+    ).json
+    header, *rows = table(Path("p").read_text())
+    assert header == ["label", "score"]
+    assert [label for label, _ in rows] == ["same"] * 4 + ["different"] * 4
+    assert all((label == "same") == (float(score) > 0) for label, score in rows)
+    assert summary["accuracy"] == 100 and summary["f1"] == {"different": 100, "same": 100}
+    config = read_manifest(model)["config"]
+    assert config["stem"] and config["normalize"]
+
+
+def test_one_seed_gives_one_model_on_any_threads(run, samples, model):
+    run("srk-fit", samples / "srk/train.tsv", "-o", "n.model", "--set", "repeats=1", "--threads", 2)
+    assert Path("n.model").read_bytes() == Path(model).read_bytes()
+
+
+def test_explain_shows_rules_in_the_words_of_the_pair(run, model):
+    pairs = write(
+        "a.tsv", [("A cat chased the mice.", "The mice were chased by a cat."), ("", "x")]
+    )
+    header, *rows = table(run("srk-predict", "--model", model, pairs, "--explain").out)
+    assert header[2:7] == ["bias", "overlap", "rewriting", "rule_1", "weight_1"]
+    assert len(header) == len(rows[0]) == len(rows[1]) == 15
+    assert rows[1][3:] == ["0.000000"] * 2 + [""] * 10
+    many = table(run("srk-predict", "--model", model, pairs, "--top", 500).out)[1]
+    assert {"* → * [1-1]", "chased → by", "* * → * * [1-1 2-2]"} <= set(many)
+
+
+def test_options_win_over_the_config_file(run, samples):
+    Path("c.yaml").write_text("k: 2\nlam: 0.5\nC: [1]\nstem: no\n")
+    fit = ["srk-fit", samples / "srk/train.tsv", "-o", "m", "--config", "c.yaml", "--json"]
+    summary = run(*fit, "-C", "3", "-k", "2-3", "--no-choose-k").json
+    assert (summary["k"], summary["C"], summary["cross_validated_accuracy"]) == ([2, 3], 3, None)
+    assert read_manifest("m")["config"]["lam"] == 0.5
+    assert run("srk-predict", "--model", "m", samples / "srk/test.tsv").out.count("\n") == 9
+    Path("c.yaml").write_text("k: 2\nlam: -1\n")
+    assert "c.yaml:2: lam is negative" in run(*fit, code=1).err
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "code", "cause"),
+    [
+        ("xxx", [], 1, "a.tsv:1: there is a single class"),
+        (["x", "y", ""], [], 1, "a.tsv:3: this pair has no label"),
+        ("xyx", [], 1, "a.tsv:2: the class 'y' has only this pair"),
+        ("xyx", ["-k", "9"], 1, "no pair has 9 or more tokens"),
+        ("xyx", ["--lam", "-1"], 2, "lam is negative"),
+        ("xyx", ["-C", "0"], 2, "C cannot be '0'"),
+        ("xyx", ["--set", "lamb=1"], 1, "Did you mean 'lam'?"),
+    ],
+)
+def test_fit_refuses_with_the_cause(run, labels, options, code, cause):
+    assert cause in run("srk-fit", write("a.tsv", ROWS, labels), "-o", "m", *options, code=code).err
+    assert not Path("m").exists()
+
+
+def test_a_late_fault_leaves_the_earlier_predictions_whole(run, model):
+    Path("p.tsv").write_text("earlier")
+    pairs = write("a.tsv", [*ROWS * 100, ["alone"]])
+    assert "a.tsv:301:" in run("srk-predict", "--model", model, pairs, "-o", "p.tsv", code=1).err
+    assert Path("p.tsv").read_text() == "earlier"
+
+
+def test_a_label_never_becomes_a_formula(run):
+    pairs = write("a.tsv", COLUMNS, ["=SUM(A1)", "-1"])
+    run("srk-fit", pairs, "-o", "m", "-C", 1, "--no-choose-k", "--no-stem")
+    labels = [row[0] for row in table(run("srk-predict", "--model", "m", pairs).out)]
+    assert labels == ["label", "'=SUM(A1)", "-1"]
+
+
+def test_a_dask_cluster_gives_the_local_results(run, samples, model):
+    distributed = pytest.importorskip("distributed")
+    lines = (samples / "srk/train.tsv").read_text("utf-8").splitlines(keepends=True)
+    Path("many.tsv").write_text("".join(lines[1:] * 8), "utf-8")
+    commands = [
+        ["srk", "many.tsv", "--normalize"],
+        ["srk", "many.tsv", "--against", samples / "srk/test.tsv", "-k", 6],
+        ["srk-predict", "--model", model, "many.tsv", "--top", 1],
+    ]
+    with (
+        distributed.LocalCluster(
+            n_workers=1,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        on_cluster = ["--scheduler", cluster.scheduler_address]
+        for command in commands:
+            done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+            assert run(*command, *on_cluster).out == run(*command).out
+            assert client.run(lambda dask_worker: dask_worker.state.executed_count) != done
+        run("srk-fit", samples / "srk/train.tsv", "-o", "n", "--set", "repeats=1", *on_cluster)
+        assert Path("n").read_bytes() == Path(model).read_bytes()
+
+
+def test_the_cases_that_other_tools_got_wrong(run, corpora):
+    lines = (corpora / "cases/cases.jsonl").read_text("utf-8").splitlines()
+    cases = [case for case in map(json.loads, lines) if case["kind"] == "srk"]
+    assert cases
+    for case in cases:
+        for name, text in case["files"].items():
+            Path(name).write_bytes(text.encode())
+        (command,), expect = case["commands"], case["expect"]
+        if expect["type"] == "error":
+            assert f"{expect['file']}:{expect['line']}:" in run(*command, code=1).err
+        else:
+            assert np.array(table(run(*command).out), float).tolist() == expect["values"]

@@ -1,0 +1,193 @@
+import gzip
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from structkit.core.base.errors import InputError, UsageError
+from structkit.core.base.reporting import Reporter
+from structkit.core.formats.pairs import read_pairs
+
+PAIRS = [('"Tea, please', "café; now", "yes"), ("a b", "", "no")]
+TSV = '"Tea, please\tcafé; now\tyes\na b\t\tno\n'
+CSV = '"""Tea, please",café; now,yes\na b,,no\n'
+MSRP = 'yes\t1\t2\t"Tea, please\tcafé; now\nno\t3\t4\ta b\t\n'
+XML = """<entailment-corpus>
+<pair id="1" entailment="yes"><t>&quot;Tea, please</t>
+<h>café; now</h></pair>
+<pair id="2" entailment="no"><t>a <b>b</b></t><h/></pair>
+</entailment-corpus>
+"""
+JSONL = (
+    '{"source": "\\"Tea, please", "target": "café; now", "label": "yes"}\n'
+    '{"id": 7, "Target": "", "Source": "a b", "label": "no"}\n'
+)
+FILES = {
+    "a.tsv": TSV,
+    "header.TSV": "Source\tTarget\tVerdict\n" + TSV,
+    "own-names.tsv": "left\tright\tlabel\n" + TSV,
+    "titled.tsv": "My pairs\t\t\n\nsentence1\tsentence2\tlabel\n" + TSV,
+    "windows.txt": "\ufeff" + TSV.replace("\n", "\t\r\n\t\t\r\n").rstrip(),
+    "joined.tsv": "".join(f"\ufeffsource\ttarget\tlabel\n{r}\n" for r in TSV.splitlines()),
+    "r.tsv": '"source"\t"target"\t"label"\n"""Tea, please"\t"café; now"\t"yes"\n"a b"\t""\t"no"\n',
+    "a.csv": CSV,
+    "piped": CSV,
+    "index.csv": ',label,premise,hypothesis\n0,yes,"""Tea, please",café; now\n1,no,a b,\n',
+    "german.csv": '"""Tea, please";"café; now";yes\na b;;no\n',
+    "hint.csv": 'sep=|\n"""Tea, please"|café; now|yes\na b||no\n',
+    "tabs.csv": '"""Tea, please"\tcafé; now\tyes\na b\t\tno\n',
+    "msrp.txt": "\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\n" + MSRP,
+    "a.xml": XML,
+    "rte1.txt": '\n<?xml version="1.0"?>\n<!DOCTYPE entailment-corpus SYSTEM "rte.dtd">\n'
+    + XML.replace("entailment=", "value="),
+    "a.jsonl": JSONL,
+    "json-piped": "\n" + JSONL.replace("\n", "\r\n\r\n"),
+}
+
+
+class Warnings(Reporter, list):
+    warn = list.append
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_file(name, text, **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return [(p.source, p.target, p.label) for p in read_pairs(tmp_path / name, **options)]
+
+    return read_file
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_way_of_saving_gives_the_same_pairs(read, name):
+    assert read(name, FILES[name]) == PAIRS
+    assert read(f"é {name}.gz", gzip.compress(FILES[name].encode())) == PAIRS
+
+
+def test_a_csv_cell_may_span_lines(tmp_path):
+    (tmp_path / "a.csv").write_text('"a\nb",c\nd,e\n')
+    assert [(p.source, p.line) for p in read_pairs(tmp_path / "a.csv")] == [("a\nb", 1), ("d", 3)]
+
+
+def test_semicolons_win_over_commas_that_are_punctuation(read):
+    assert read("a.csv", "yes, sir;no\nwell, then;go\n")[0] == ("yes, sir", "no", None)
+
+
+def test_msrp_needs_no_header(read):
+    assert read("a.txt", "1\t5\t6\ta b\tc\n") == [("a b", "c", "1")]
+
+
+def test_columns_by_name_or_number(read):
+    table = "n\tafter\tbefore\n1\tb\ta\n"
+    assert read("a.tsv", table, columns=["Before", "after", "n"]) == [("a", "b", "1")]
+    assert read("a.tsv", "x\ty\tb\ta\n", columns=["4", "3"]) == [("a", "b", None)]
+    assert read("a.jsonl", '{"q": "a", "r": "b"}', columns=["q", "r"]) == [("a", "b", None)]
+    with pytest.raises(InputError, match="no header has the columns"):
+        read("a.tsv", table, columns=["old", "new"])
+    with pytest.raises(UsageError, match="two or three"):
+        read("a.tsv", table, columns=["n"])
+
+
+def test_json_labels_and_token_lists(read):
+    lines = [f'{{"source": ["A b"], "target": [], "label": {v}}}' for v in ("1.0", "true", "null")]
+    assert read("a.jsonl", "\n".join(lines)) == [(["A b"], [], v) for v in ("1", "true", None)]
+
+
+def test_xml_follows_its_declared_charset(read):
+    declared = '<?xml version="1.0" encoding="ISO-8859-1"?>\n' + XML
+    assert read("a.xml", declared.encode("latin-1")) == PAIRS
+
+
+def test_xml_larger_than_one_piece(read):
+    pair = f"<pair><t>{'a' * 1000}\nb</t><h>c</h></pair>\n"
+    assert read("a.xml", f"<c>{pair * 2500}</c>") == [("a" * 1000 + "\nb", "c", None)] * 2500
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("a b\tc d\n\t\n", "a.tsv:2: skipped 1 row"),
+        ("Title\nsource\ttarget\na\tb\n", "a.tsv:2: skipped 1 title"),
+        ("old\tnew\na b\tc d\n", "a.tsv:1: read as a pair"),
+        ('"he said ""hi"""\tb\n', "a.tsv:1: in TSV a quotation mark is text"),
+    ],
+)
+def test_what_is_skipped_or_doubtful_is_reported(read, text, warning):
+    read("a.tsv", text, reporter=(warnings := Warnings()))
+    assert len(warnings) == 1 and warning in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.tsv", "a\tb\tx\n\nc\td\n", ":3: a column is missing"),
+        ("a.tsv", "a, b    c\nd, e    f\n", ":1: a column is missing"),
+        ("a.tsv", "a\tb\nc\td\te\n", ":2: the row has 3 columns"),
+        ("a.tsv", "a\tb\tc\td\n", ":1: there are 4 columns"),
+        ("a.tsv", "1\ta b\tc d\n0\te\tf\n", ":1: the first column holds numbers"),
+        ("a.tsv", "a\tb\nsource\ttarget\n", ":1: this row may be a pair"),
+        ("a.tsv", "a\tb\rc\td\r", ":1: the lines end with CR"),
+        ("a.csv", 'a,b\n"c,d\ne,f\n', ":2: this row is not valid CSV"),
+        ("a.csv", "source,target\nwell, yes,no\n", ":2: the row has 3 columns"),
+        ("a.jsonl", '\n{"source": "a"}', ":2: the object needs the keys"),
+        ("a.jsonl", '{"source": "a", "target": [1]}', ":1: 'target' is neither"),
+        ("a.jsonl", '{"source": "a", "target": "b", "label": []}', ":1: 'label' is not a single"),
+        ("a.jsonl", '{"source": "\\ud800", "target": ""}', ":1: this line is not one JSON"),
+        ("deep.jsonl", '{"source": ' + "[" * 100_000, ":1: this line is not one JSON"),
+        ("a.xml", "\n<c>\n<pair><t>a</t></pair></c>", ":3: this pair has no <h>"),
+        ("a.xml", "<c><pair><t>a</t>\n<t>b</t></pair></c>", ":2: <t> is out of place"),
+        ("a.xml", "<c>\n<pear><t>a</t></pear></c>", ":2: <t> is out of place"),
+        ("a.xml", "\n<c>\n<pair><t>a & b</t>", ":3: this is not well-formed"),
+        ("a.xml", '<!DOCTYPE c SYSTEM "c.dtd">\n<c>&nbsp;</c>', ":2: .*undefined entity"),
+        ("a.xml", XML[:-21], ":4: this is not well-formed"),
+        ("deep.xml", "<c>" * 1_000, ":1: elements nest"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_fault_is_named_with_its_line(read, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(name, text)
+
+
+def test_xml_entities_cannot_grow_or_read_files(read, tmp_path):
+    (private := tmp_path / "private.dtd").write_text('<!ENTITY e "private">')
+    body = "\n<c><pair><t>&e;</t><h/></pair></c>"
+    growing = "".join(f'<!ENTITY e{n} "{f"&e{n + 1};" * 10}">' for n in range(9))
+    for definitions in (
+        f'<!ENTITY e "&e0;">{growing}<!ENTITY e9 "ha">',
+        f'<!ENTITY e SYSTEM "{private.as_uri()}">',
+        f'<!ENTITY % outer SYSTEM "{private.as_uri()}"> %outer;',
+    ):
+        with pytest.raises(InputError, match=":1: XML entities may not be defined"):
+            read("a.xml", f"<!DOCTYPE c [{definitions}]>{body}")
+    with pytest.raises(InputError, match="undefined entity"):
+        read("a.xml", f'<!DOCTYPE c SYSTEM "{private.as_uri()}">{body}')
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(sorted(FILES)), st.data())
+def test_a_mutated_file_gives_pairs_or_our_error(tmp_path_factory, name, data):
+    content = bytearray(FILES[name].encode())
+    pieces = st.sampled_from([bytes([c]) for c in b'\t\n\r,;"<>/&{}[]\\ \0\xff1'] + [b""])
+    for _ in range(data.draw(st.integers(1, 4))):
+        at = data.draw(st.integers(0, len(content)))
+        content[at : at + data.draw(st.integers(0, 12))] = data.draw(pieces)
+    (path := tmp_path_factory.getbasetemp() / name).write_bytes(content)
+    try:
+        pairs = list(read_pairs(path))
+    except InputError as error:
+        assert error.line >= 1
+    else:
+        assert all(1 <= pair.line <= content.count(b"\n") + 1 for pair in pairs)
+
+
+def test_the_public_corpora_load_whole(corpora):
+    for name, size, label, positives in [
+        ("msrp/msr_paraphrase_train.txt", 4076, "1", 2753),
+        ("msrp/msr_paraphrase_test.txt", 1725, "1", 1147),
+        ("rte/rte3_dev.xml", 800, "YES", 412),
+        ("rte/rte3_test.xml", 800, "YES", 410),
+    ]:
+        pairs = read_pairs(corpora / "srk/data" / name, reporter=(warnings := Warnings()))
+        labels = [pair.label for pair in pairs]
+        assert (len(labels), labels.count(label), warnings) == (size, positives, [])
