@@ -23,12 +23,6 @@ _STATE_COPIES = 6  # the input, two steps' logits and marginals, and the sum bei
 _UNSETTLED = 0.1  # a change in probability
 
 
-def default_hard_weight(rules: Iterable[Rule]) -> float:
-    """Give the weight that stands for a hard rule: 20, or twice the largest if that is more."""
-    soft = [abs(w) for rule in rules for w in (rule.weight or 0.0, *rule.instances.values())]
-    return max(20.0, 2 * max(soft, default=0.0))
-
-
 class Plan:
     """The work of one step for given sizes, checked against the memory before any is allocated.
 
@@ -226,11 +220,12 @@ class Unsettled:
     @classmethod
     def of(cls, before: Tensor, previous: Tensor, last: Tensor) -> "Unsettled":
         """Compare three steps' probabilities."""
-        moving = abs(last - previous) > _UNSETTLED
-        if not (count := int(moving.sum())):
+        change = last - previous
+        moving = abs(change) > _UNSETTLED
+        if not moving.any():
             return cls(0, 0)
-        before, previous, last = before[moving], previous[moving], last[moving]
-        return cls(count, int(((last - previous) * (before - previous) > _UNSETTLED**2).sum()))
+        swinging = moving & (change * (before - previous) > _UNSETTLED**2)
+        return cls(int(moving.sum()), int(swinging.sum()))
 
     def advice(self, mean: bool, damping: float, spell: str) -> str:
         """Say what to change. `spell` writes an option, as in "--{} {}" or "{}={!r}"."""

@@ -62,8 +62,7 @@ class Rule:
 
     def apply(self) -> "Rule":
         """Give the same rule in conjunctive normal form."""
-        parts = [Connective("or", tuple(map(as_formula, c.members))) for c in self.clauses()]
-        body = Connective("and", tuple(parts))
+        body = Connective("and", tuple(clause.formula for clause in self.clauses()))
         return replace(self, variables=variables_of(body), body=body)
 
     def instance(self, constants: Sequence[str]) -> "Rule":
@@ -96,8 +95,22 @@ class Clause:
     def variables(self) -> tuple[Term, ...]:
         return tuple(dict.fromkeys((*clause_variables(self.members), *self.rule.plus)))
 
+    @property
+    def formula(self) -> Formula:
+        return Connective("or", tuple(map(as_formula, self.members)))
+
+    def as_rule(self) -> Rule:
+        """Give a rule of this clause alone, with its share of the weight."""
+        rule = self.rule
+        weight = None if rule.weight is None else rule.weight * self.share
+        instances = {names: each * self.share for names, each in rule.instances.items()}
+        variables = tuple(dict.fromkeys((*rule.plus, *self.variables)))
+        return replace(
+            rule, variables=variables, body=self.formula, weight=weight, instances=instances
+        )
+
     def __str__(self) -> str:
-        return show(Connective("or", tuple(map(as_formula, self.members))))
+        return show(self.formula)
 
 
 @dataclass(frozen=True)
@@ -108,6 +121,7 @@ class RuleText:
     domains: Mapping[str, list[str]]
     lines: Sequence[ParsedRule]
     settings: Mapping[str, str]
+    settings_line: int | None
     path: str
     files: frozenset[str]
 
@@ -125,15 +139,14 @@ def parse_text(
 ) -> RuleText:
     """Parse rules. The dialect is `dialect`, or the one that the text names, or `default`."""
     name = "<rules>" if path is None else str(path)
-    header = re.search(rf"^\s*?{SETTINGS_PREFIX}(.*)", text, re.MULTILINE)
+    header = re.search(rf"^[ \t]*{SETTINGS_PREFIX}(.*)", text, re.MULTILINE)
     settings = dict(re.findall(r"([\w-]+)\s*=\s*([^\s,]+)", header[1] if header else ""))
-    if header:
-        settings["line"] = str(text.count("\n", 0, header.end()) + 1)
+    line = text.count("\n", 0, header.end()) + 1 if header else None
     if dialect is not None and dialect not in DIALECTS:
         raise UsageError(f"'{dialect}' is not a dialect.", suggest(dialect, DIALECTS))
     if (written := settings.pop("dialect", default)) not in DIALECTS:
         cause = f"'{written}' is not a dialect."
-        raise InputError(name, int(settings["line"]), cause, suggest(written, DIALECTS))
+        raise InputError(name, line, cause, suggest(written, DIALECTS))
     domains: dict[str, list[str]] = {}
     lines, files = [], set()
     for statement in split_statements(text, name) if path is None else file_statements(text, path):
@@ -142,7 +155,7 @@ def parse_text(
             domains.setdefault(declared[0], []).extend(declared[1])
         else:
             lines.append(parse_rule(statement))
-    return RuleText(dialect or written, domains, lines, settings, name, frozenset(files))
+    return RuleText(dialect or written, domains, lines, settings, line, name, frozenset(files))
 
 
 def read_rule_text(path: PathArg, dialect: str | None = None, default: str = "logicmp") -> RuleText:

@@ -9,7 +9,10 @@ from unicodedata import east_asian_width
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, Source, read_text
 
-STRING = r""""(?:[^"\\\n]|\\.)*"|“[^”\n]*”|(?<![\w'])'(?:[^'\\\n]|\\.)*'"""
+STRING = (
+    r'"(?:[^"\\\n]|\\.){0,4096}"|“[^“”\n]*”'
+    r"|(?<![\w'])'(?:[^'\\\n]|\\.){0,4096}'"
+)
 _COMMENT = re.compile(
     rf"{STRING}|(?P<comment>//.*|(?<!\w)#(?!include\s*[\"<]).*|/\*(?s:.*?)(?P<end>\*/|\Z))"
 )

@@ -56,7 +56,9 @@ class Table:
         return np.unravel_index(self.keys[self.values != 0], self.shape) if self.shape else ()
 
     def lookup(self, index: Index) -> Values:
-        flat = flat_index(index, self.shape)
+        return self.at(flat_index(index, self.shape))
+
+    def at(self, flat: Indices) -> Values:
         if not len(self.keys):
             return np.full(flat.shape, self.default)
         found = np.minimum(np.searchsorted(self.keys, flat), len(self.keys) - 1)

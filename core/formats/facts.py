@@ -1,0 +1,117 @@
+"""Fact and query files: one ground atom a line, as in Alchemy's `.db` files.
+
+Friends(Anna, "Bob Jr.")      true
+!Smokes(Anna)                 false
+0.6 Smokes(Bob)               soft evidence
+?Cancer(Bob)                  unknown
+Mood(Anna)@(calm)             a label; Mood(Anna, calm) says the same
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from structkit.core.base.files import PathArg, read_text
+from structkit.core.logic.checking import check_arity, find_predicate
+from structkit.core.logic.formulas import NAME, quote, unquote
+from structkit.core.logic.statements import STRING, Statement, without_comments
+from structkit.core.logic.syntax import NUMBER, parse_domain
+from structkit.core.logic.vocabulary import Predicate
+
+_START = re.compile(rf"\s*+(?:({NUMBER})(?:\s*+::?|\s)\s*+)?([!~¬?]?)\s*+({NAME})\s*+")
+_CONSTANT = re.compile(rf'\s*+(?:({STRING})\s*+|([^,()"“”]++))')
+_LABEL = re.compile(rf"\s*+@\s*+(\()?\s*+(?:({STRING})|({NAME}))\s*+(?(1)\))")
+_END = re.compile(r"\s*+[.;,]?\s*+\Z")
+_SEPARATOR = re.compile(r"\s*+-{3,}+\s*+")
+_EXAMPLE = "Write one atom a line, like Friends(Anna, Bob), !Smokes(Anna) or 0.6 Smokes(Bob)."
+
+
+class Fact(NamedTuple):
+    """An atom, with a constant for each axis, and its probability; NaN if it is unknown."""
+
+    predicate: Predicate
+    constants: tuple[str, ...]
+    value: float
+    source: Statement
+
+
+@dataclass
+class Database:
+    """The atoms between two `---` lines, and the entities that `type = {...}` lines add."""
+
+    line: int
+    facts: list[Fact] = field(default_factory=list)
+    domains: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read_databases(path: PathArg, predicates: Mapping[str, Predicate]) -> list[Database]:
+    """Read a file's databases; there is at least one."""
+    databases, name = [Database(1)], str(path)
+    for number, line in enumerate(without_comments(read_text(path), path).split("\n"), 1):
+        if not line.strip():
+            continue
+        statement = Statement(name, number, line)
+        if _SEPARATOR.fullmatch(line):
+            databases.append(Database(number))
+        elif "{" in line and (declared := parse_domain(statement)):
+            databases[-1].domains.setdefault(declared[0], []).extend(declared[1])
+        else:
+            databases[-1].facts.append(parse_fact(statement, predicates))
+    return [each for each in databases if each.facts or each.domains] or databases[:1]
+
+
+def parse_fact(source: Statement, predicates: Mapping[str, Predicate]) -> Fact:
+    text = source.text
+    if not (start := _START.match(text)):
+        raise source.error("this is not an atom.", _EXAMPLE, len(text) - len(text.lstrip()))
+    constants, at = [], start.end()
+    if text.startswith("(", at):
+        constants, at = _arguments(source, at)
+    elif start[3] not in predicates:
+        raise source.error("this is not an atom.", _EXAMPLE, at)
+    if label := _LABEL.match(text, at):
+        at = label.end()
+    if not _END.match(text, at):
+        raise source.error("there is more after the atom.", _EXAMPLE, at)
+    predicate = find_predicate(start[3], predicates, source, start.start(3))
+    if label and not predicate.takes_label_sets:
+        cause = f"'{predicate.name}' has no labels."
+        raise source.error(cause, "Remove the label; ! marks a false atom.", label.start())
+    if predicate.labels and not label and len(constants) == len(predicate.fields):
+        remedy = f"Add one, as in @({quote(predicate.labels[-1])})."
+        raise source.error(f"'{predicate.name}' needs a label.", remedy, at)
+    check_arity(
+        predicate, len(predicate.axes) - bool(label), len(constants), source, start.start(3)
+    )
+    if label:
+        constants.append(label[3] or unquote(label[2]))
+    value = float(start[1].replace("−", "-")) if start[1] else 1.0
+    if not 0 <= value <= 1:
+        cause = f"{start[1]} is not a probability."
+        raise source.error(cause, "Soft evidence lies between 0 and 1.", start.start(1))
+    value = math.nan if start[2] == "?" else 1 - value if start[2] else value
+    return Fact(predicate, tuple(constants), value, source)
+
+
+def _arguments(source: Statement, at: int) -> tuple[list[str], int]:
+    """Read the constants in the brackets that open at `at`, and give where they end."""
+    text, constants = source.text, []
+    if (rest := text[at + 1 :].lstrip()).startswith(")"):
+        return [], len(text) - len(rest) + 1
+    while not text.startswith(")", at):
+        if not (constant := _CONSTANT.match(text, at + 1)):
+            remedy = "Write a name, or any text in double quotes."
+            raise source.error("a constant is missing, or its quote never ends.", remedy, at + 1)
+        constants.append(unquote(constant[1]) if constant[1] else constant[2].strip())
+        if not text.startswith((",", ")"), at := constant.end()):
+            remedy = "Put a constant with brackets or commas in double quotes."
+            raise source.error("expected ',' or ')'.", remedy, at)
+    return constants, at + 1
+
+
+def format_atom(predicate: Predicate, constants: tuple[str, ...]) -> str:
+    names = [quote(name).replace("\t", "\\t") for name in constants]
+    label = "" if predicate.labels is None else f"@({names.pop()})"
+    return f"{predicate.name}({','.join(names)}){label}"

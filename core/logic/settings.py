@@ -1,0 +1,25 @@
+"""The settings of inference, which a rule file may record beside the weights learned under them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from structkit.core.base.config import Setting, build_config
+from structkit.core.logic.rules import RuleText
+
+
+class Settings(Struct, frozen=True):
+    steps: Annotated[int, Meta(ge=0, le=100_000)] = 5
+    aggregate: Literal["sum", "mean"] = "sum"
+    damping: Annotated[float, Meta(ge=0, lt=1)] = 0.0
+    world: Literal["closed-if-listed", "closed", "open"] = "closed-if-listed"
+    self_groundings: bool = True
+    hard_weight: Annotated[float, Meta(gt=0, le=1e31)] | None = None
+
+
+def read_settings(text: RuleText, chosen: Mapping[str, object] | None = None) -> Settings:
+    """Give the `chosen` settings that are not None, over the file's, over the defaults."""
+    recorded = [Setting(k, v, text.path, text.settings_line) for k, v in text.settings.items()]
+    given = [Setting(k, v, f"--{k}") for k, v in (chosen or {}).items() if v is not None]
+    return build_config(Settings, recorded + given)

@@ -1,0 +1,51 @@
+"""All of a rule set's weights as one vector."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from structkit.core.logic.grounding import weight_table
+from structkit.core.logic.messages import Weighted
+from structkit.core.logic.rules import Clause, Rule
+from structkit.core.logic.vocabulary import Domains
+
+HARD = 0
+"""The slot of the weight that stands for every hard rule."""
+
+
+def default_hard_weight(rules: Iterable[Rule]) -> float:
+    """Give 20, or twice the largest soft weight if that is more."""
+    soft = [abs(w) for rule in rules for w in (rule.weight or 0.0, *rule.instances.values())]
+    return max(20.0, 2 * max(soft, default=0.0))
+
+
+class Slots:
+    """Numbers the weights: one for a rule, or one for each choice of its `+` constants."""
+
+    def __init__(self, hard_weight: float) -> None:
+        self.values = [hard_weight]
+        self.numbers: dict[tuple[Rule, tuple[str, ...]], int] = {}
+
+    def assign(self, clause: Clause, domains: Domains) -> Weighted:
+        rule = clause.rule
+        fields = [domains[variable.type] for variable in rule.plus]
+        if rule.weight is None:
+            return Weighted(clause, np.broadcast_to(HARD, [len(field) for field in fields]))
+        table, slots = weight_table(rule, domains), []
+        for names, weight in zip(product(*fields), table.ravel().tolist(), strict=True):
+            slots.append(self.numbers.setdefault((rule, names), len(self.values)))
+            if slots[-1] == len(self.values):
+                self.values.append(weight)
+        return Weighted(clause, np.array(slots, np.int64).reshape(table.shape))
+
+    def reweighted(self, rules: Iterable[Rule], values: Sequence[float]) -> list[Rule]:
+        """Give copies of the rules with the weights in `values`."""
+        copies = {rule: replace(rule, instances=dict(rule.instances)) for rule in rules}
+        for (rule, names), slot in self.numbers.items():
+            if names:
+                copies[rule].instances[names] = values[slot]
+            else:
+                copies[rule] = replace(rule, weight=values[slot])
+        return list(copies.values())

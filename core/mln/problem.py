@@ -1,0 +1,246 @@
+"""Rules, facts and queries, checked against each other and turned into tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isnan, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from structkit.core.base import limits
+from structkit.core.base.errors import UsageError, suggest
+from structkit.core.base.reporting import Reporter
+from structkit.core.formats.facts import Database, Fact, format_atom
+from structkit.core.logic.checking import check_constants, constants_of
+from structkit.core.logic.rules import RuleSet
+from structkit.core.logic.statements import Statement
+from structkit.core.logic.tables import Table, Values, flat_index
+from structkit.core.logic.vocabulary import Predicate, listed_domains
+from structkit.core.structures.factor_graph import Indices
+
+_SLACK = 1e-6  # in a sum of probabilities written with few digits
+
+
+class Queried(NamedTuple):
+    """Some queries on one predicate: their rows in the output, and their flat indices."""
+
+    predicate: str
+    rows: Indices
+    atoms: Indices
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`gold` has a label or NaN for each query. Inference never reads it."""
+
+    rules: RuleSet
+    domains: Mapping[str, Mapping[str, int]]
+    facts: Mapping[str, Table]
+    queries: Sequence[Queried]
+    gold: Values
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: len(domain) for name, domain in self.domains.items()}
+
+    def atoms(self) -> Iterator[str]:
+        """Write out the queried atoms, in order."""
+        which, flat = np.zeros((2, len(self.gold)), np.int64)
+        for number, queried in enumerate(self.queries):
+            which[queried.rows], flat[queried.rows] = number, queried.atoms
+        predicates = [self.rules.predicates[queried.predicate] for queried in self.queries]
+        entities = {name: list(domain) for name, domain in self.domains.items()}
+        for number, left in zip(which.tolist(), flat.tolist(), strict=True):
+            names = []
+            for axis in reversed(predicates[number].axes):
+                left, place = divmod(left, len(entities[axis.name]))
+                names.append(entities[axis.name][place])
+            yield format_atom(predicates[number], tuple(reversed(names)))
+
+    def closing(self, names: Sequence[str]) -> "Problem":
+        """Also query the unlisted atoms of these predicates, where queried, as gold false."""
+        queries, count = list(self.queries), len(self.gold)
+        for name, _, listed in (queried for queried in self.queries if queried.predicate in names):
+            check_atoms(self.rules.predicates[name], self.sizes, self.rules.declarations[name])
+            atoms = np.setdiff1d(np.arange(prod(self.facts[name].shape)), listed)
+            queries.append(Queried(name, count + np.arange(len(atoms)), atoms))
+            count += len(atoms)
+        return replace(self, queries=queries, gold=np.pad(self.gold, (0, count - len(self.gold))))
+
+    def index(self, fact: Fact) -> tuple[int, ...]:
+        pairs = list(zip(fact.predicate.axes, fact.constants, strict=True))
+        for axis, name in pairs:
+            if name not in self.domains[axis.name]:
+                cause = f"'{name}' is not a known {axis.name}."
+                raise fact.source.error(cause, suggest(name, self.domains[axis.name]))
+        return tuple(self.domains[axis.name][name] for axis, name in pairs)
+
+
+def build_problem(
+    rules: RuleSet,
+    facts: Database,
+    queries: Database | Sequence[str],
+    world: str,
+    reporter: Reporter,
+) -> Problem:
+    """Gather the entities and tabulate the facts. `queries` lists atoms or names predicates."""
+    asked = queries if isinstance(queries, Database) else Database(0)
+    entities = _Entities(rules, [facts, asked])
+    known, wanted = entities.index(facts.facts), entities.index(asked.facts)
+    for rule in rules.rules:
+        for term in constants_of(rule.body):
+            if rule.dialect != "logicmp" or term.quoted:
+                entities.add(term.type, term.name, rule.source, term.at)
+    domains = entities.domains
+    for rule in rules.rules:
+        check_constants(rule.body, rule.source, domains, rule.dialect)
+    for kind, (name, source) in entities.strays.items():
+        place = f"{source.path}:{source.line}"
+        reporter.warn(f"{place}: '{name}' is not in the list for '{kind}', and is added to it.")
+    sizes = {name: len(domain) for name, domain in domains.items()}
+    for name, predicate in rules.predicates.items():
+        if prod(predicate.shape(sizes)) >= 2**63:
+            cause = f"'{name}' is too large for memory, with over 2^63 atoms."
+            raise rules.declarations[name].error(cause, "Give it fewer arguments.")
+    if isinstance(queries, Database):
+        groups = [_listed(rules.predicates[name], wanted[name], sizes) for name in wanted]
+        gold = np.array([fact.value for fact in asked.facts])
+    else:
+        groups = _every_atom(rules, queries, sizes)
+        gold = np.full(sum(len(group.rows) for group in groups), np.nan)
+    tables, queried = {}, {group.predicate for group in groups}
+    for name, predicate in rules.predicates.items():
+        listed = [(facts.facts[row], index) for row, index in known.get(name, ())]
+        closed = name not in queried and (world == "closed" or (world != "open" and bool(listed)))
+        table = _table(predicate, listed, sizes, closed)
+        if predicate.exclusive:
+            table = _with_labels(predicate, table, listed, rules.declarations[name])
+        tables[name] = table
+    return Problem(rules, domains, tables, groups, gold)
+
+
+class _Entities:
+    """Each type's entities: those declared, then the others as they occur."""
+
+    def __init__(self, rules: RuleSet, databases: Sequence[Database]) -> None:
+        predicates = rules.predicates.values()
+        self.domains = listed_domains(predicates)
+        self._labels = {p.axes[-1].name for p in predicates if p.labels is not None}
+        for database in databases:
+            for kind in database.domains.keys() & self.domains.keys():
+                for name in database.domains[kind]:
+                    self.domains[kind].setdefault(name, len(self.domains[kind]))
+        self._listed = {kind: set(domain) for kind, domain in self.domains.items() if domain}
+        self.strays: dict[str, tuple[str, Statement]] = {}
+
+    def add(self, kind: str, name: str, source: Statement, at: int | None = None) -> int:
+        domain = self.domains[kind]
+        if name in domain:
+            return domain[name]
+        at = max(0, source.text.find(name, source.text.find("("))) if at is None else at
+        if kind in self._labels:
+            raise source.error(f"'{name}' is not a {kind}.", suggest(name, domain), at)
+        for other, listed in self._listed.items():
+            if (
+                name in listed
+                and other not in self._labels
+                and (kind in self._listed or not name.isdecimal())
+            ):
+                cause = f"'{name}' has type {other}, but this argument needs type {kind}."
+                remedy = f"Check the order of the arguments, or list it under '{kind}' too."
+                raise source.error(cause, remedy, at)
+        if kind in self._listed:
+            self.strays.setdefault(kind, (name, source))
+        return domain.setdefault(name, len(domain))
+
+    def index(self, facts: Sequence[Fact]) -> dict[str, list[tuple[int, tuple[int, ...]]]]:
+        """Give for each predicate its facts' places in the list, and their entities' numbers."""
+        found = defaultdict(list)
+        for row, fact in enumerate(facts):
+            pairs = zip(fact.predicate.axes, fact.constants, strict=True)
+            index = tuple([self.add(axis.name, name, fact.source) for axis, name in pairs])
+            found[fact.predicate.name].append((row, index))
+        return dict(found)
+
+
+def _listed(
+    predicate: Predicate, listed: Sequence[tuple[int, tuple[int, ...]]], sizes: Mapping[str, int]
+) -> Queried:
+    rows, indices = zip(*listed, strict=True)
+    atoms = flat_index(list(np.array(indices, np.int64).T), predicate.shape(sizes))
+    return Queried(predicate.name, np.array(rows), np.broadcast_to(atoms, len(rows)))
+
+
+def _every_atom(rules: RuleSet, names: Sequence[str], sizes: Mapping[str, int]) -> list[Queried]:
+    groups, first = [], 0
+    for name in dict.fromkeys(names):
+        if name not in rules.predicates:
+            raise UsageError(f"--query {name}: no such predicate.", suggest(name, rules.predicates))
+        check_atoms(rules.predicates[name], sizes, rules.declarations[name])
+        atoms = np.arange(prod(rules.predicates[name].shape(sizes)))
+        groups.append(Queried(name, first + atoms, atoms))
+        first += len(atoms)
+    return groups
+
+
+def check_atoms(predicate: Predicate, sizes: Mapping[str, int], source: Statement) -> None:
+    """Refuse to hold a number for each atom of a predicate that has too many."""
+    if (count := prod(predicate.shape(sizes))) > limits.RULE_BYTES // 64:
+        cause = f"'{predicate.name}' has {count:,} atoms, which is too large for memory."
+        raise source.error(cause, "Use fewer entities, or split the input.")
+
+
+def _table(
+    predicate: Predicate,
+    listed: Sequence[tuple[Fact, tuple[int, ...]]],
+    sizes: Mapping[str, int],
+    closed: bool,
+) -> Table:
+    first: dict[tuple[int, ...], Fact] = {}
+    for fact, index in listed:
+        earlier = first.setdefault(index, fact)
+        if isnan(earlier.value):
+            first[index] = fact
+        elif abs(earlier.value - fact.value) > _SLACK:
+            raise fact.source.error(
+                f"this contradicts line {earlier.source.line}, '{earlier.source.text.strip()}'.",
+                "Keep one of the two facts.",
+            )
+    # Exactly one label is true, so a closed world cannot make all of them false.
+    default = 0.0 if closed and (predicate.optional or not predicate.exclusive) else np.nan
+    values = [fact.value for fact in first.values()]
+    return Table.of(predicate.shape(sizes), list(first), values, default)
+
+
+def _with_labels(
+    predicate: Predicate,
+    table: Table,
+    listed: Sequence[tuple[Fact, tuple[int, ...]]],
+    declaration: Statement,
+) -> Table:
+    """Check that the exclusive atoms' facts add up, and add the false atoms that they imply."""
+    axes = predicate.exclusive
+    sizes = {axis.name: size for axis, size in zip(predicate.axes, table.shape, strict=True)}
+    check_atoms(predicate, sizes, declaration)
+    if not all(table.shape[axis] for axis in axes):
+        cause = f"'{predicate.name}' has no labels to choose from."
+        raise declaration.error(cause, f"List them: {predicate.axes[axes[0]].name} = {{A, B}}.")
+    dense = table.dense()
+    total = np.nansum(dense, axes, keepdims=True)
+    short = ~np.isnan(dense).any(axes, keepdims=True) & (total < 1 - 1e3 * _SLACK)
+    wrong = np.broadcast_to(
+        (total > 1 + 1e3 * _SLACK) | (short & (not predicate.optional)), dense.shape
+    )
+    for fact, index in reversed(listed):
+        if wrong[index] and (fact.value > 0 or np.broadcast_to(short, dense.shape)[index]):
+            count = "at most one label" if predicate.optional else "exactly one label"
+            found = np.broadcast_to(total, dense.shape)[index]
+            cause = f"the facts contradict each other: '{predicate.name}' has {count}, "
+            raise fact.source.error(
+                f"{cause}and here they add up to {found:g}.", "Correct one of them."
+            )
+    dense[np.isnan(dense) & (total > 1 - _SLACK)] = 0
+    keys = np.flatnonzero(~np.isnan(dense))
+    default = 0.0 if len(keys) == dense.size else np.nan
+    return Table(table.shape, keys, dense.ravel()[keys], default)

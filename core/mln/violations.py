@@ -1,0 +1,52 @@
+"""Hard rules that the facts break by themselves."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from structkit.core.base.errors import InputError
+from structkit.core.logic.clauses import Member, Some
+from structkit.core.logic.formulas import Atom, quote
+from structkit.core.logic.grounding import World, open_bindings
+from structkit.core.logic.rules import Clause
+from structkit.core.logic.tables import Rows, Table
+from structkit.core.mln.problem import Problem
+
+
+def broken_hard_rules(problem: Problem) -> Iterator[str]:
+    """Describe one broken grounding for each such rule.
+
+    This is advice, and no proof of the contrary: it passes over clauses with `exists`, and over
+    those too large to ground.
+    """
+    for rule in problem.rules.rules:
+        for clause in rule.clauses(problem.domains) if rule.weight is None else ():
+            if any(isinstance(member, Some) for member in clause.members):
+                continue
+            with suppress(InputError):
+                if (rows := _failing(problem, clause)).count:
+                    names = [
+                        f"{v.name} = {quote(list(problem.domains[v.type])[column[0]])}"
+                        for v, column in rows.columns.items()
+                    ]
+                    where = f" for {', '.join(names)}" if names else ""
+                    yield f"{rule.source.path}:{rule.source.line}: the facts break this hard rule{where}."
+                    break
+
+
+def _failing(problem: Problem, clause: Clause) -> Rows:
+    """Give each literal a table of its own, in which whatever is not certain satisfies it."""
+    members: list[Member] = []
+    tables = {}
+    for number, member in enumerate(clause.members):
+        if isinstance(member, Atom):
+            table, doubt = problem.facts[member.predicate], float(member.positive)
+            certain = (table.values == 0) | (table.values == 1)
+            values, default = np.where(certain, table.values, doubt), 0.0 if table.closed else doubt
+            tables[str(number)] = Table(table.shape, table.keys, values, default)
+            member = replace(member, predicate=str(number))
+        members.append(member)
+    world = World(problem.domains, tables, {})
+    return open_bindings(clause.rule, world, members, clause.variables, Rows())

@@ -1,0 +1,46 @@
+"""Mean-field inference's tensor operations, on torch."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from structkit.core.logic.tensors import Backend
+
+
+class TorchBackend(Backend):
+    xp = torch
+
+    def __init__(self, dtype: torch.dtype, device: torch.device) -> None:
+        self.dtype, self.device = dtype, device
+        self.lowest = torch.finfo(dtype).min
+
+    def floats(self, array: Any) -> Tensor:
+        return torch.tensor(array, dtype=self.dtype, device=self.device)
+
+    def integers(self, array: Any) -> Tensor:
+        return torch.tensor(np.asarray(array), device=self.device)
+
+    def permute(self, tensor: Tensor, order: Sequence[int]) -> Tensor:
+        return tensor.permute(*order)
+
+    def sigmoid(self, logits: Tensor) -> Tensor:
+        return torch.sigmoid(logits)
+
+    def add_scaled(self, total: Tensor, tensor: Tensor, weight: Tensor | float) -> Tensor:
+        if isinstance(weight, Tensor):
+            return torch.addcmul(total, tensor, weight)
+        return total.add(tensor, alpha=weight)
+
+    def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
+        examples = np.arange(len(total)).reshape(-1, *[1] * (tensor.ndim - 1))
+        places = tuple(map(self.integers, (examples, *index)))
+        return total.index_put(places, tensor.to(total.dtype), accumulate=True)
+
+    def recompute(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        if not torch.is_grad_enabled():
+            return function(*arguments)
+        return checkpoint(function, *arguments, use_reentrant=False, preserve_rng_state=False)
