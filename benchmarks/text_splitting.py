@@ -1,0 +1,115 @@
+"""Word and sentence F1 and speed of the learnt splitter, against nltk, on running text."""
+
+import argparse
+import json
+import re
+import textwrap
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from _common import best_cpu_seconds, corpora, report
+from nltk.tokenize import NLTKWordTokenizer
+from nltk.tokenize.punkt import PunktSentenceTokenizer
+
+from structkit.core.formats.conll import read_conll
+from structkit.core.metrics.attachment import attachment_scores
+from structkit.core.structures.sentence import Sentence
+from structkit.core.tagger.splitter import Splitter, boundaries, rules
+
+TREEBANKS = {
+    "gum": ("gum/gum-train.conllu.xz", "gum/gum-{}.conllu"),
+    "latin": ("la_circse/la_circse-ud-train.conllu", "la_circse/la_circse-ud-{}.conllu"),
+}
+Document = list[list[str]]  # paragraphs of sentences
+
+
+def wrapped(sentences: list[str]) -> str:
+    return textwrap.fill(" ".join(sentences), 72, break_long_words=False, break_on_hyphens=False)
+
+
+LAYOUTS: dict[str, Callable[[Document], str]] = {
+    "paragraphs": lambda document: "\n\n".join(map(" ".join, document)),
+    "no paragraph breaks": lambda document: " ".join(map(" ".join, document)),
+    "wrapped at 72": lambda document: "\n\n".join(map(wrapped, document)),
+    "wrapped, no blank lines": lambda document: "\n".join(map(wrapped, document)),
+    "a paragraph a line": lambda document: "\n".join(map(" ".join, document)),
+    "a sentence a line": lambda document: "\n".join(map("\n".join, document)),
+}
+
+
+def running_text(sentences: list[Sentence], layout: str = "paragraphs") -> str:
+    documents: list[Document] = []
+    for sentence in sentences:
+        comments = [line for _, line in sentence.other_lines]
+        if not documents or any(line.startswith("# newdoc") for line in comments):
+            documents.append([[]])
+        elif any(line.startswith("# newpar") for line in comments):
+            documents[-1].append([])
+        documents[-1][-1] += [line[9:] for line in comments if line.startswith("# text = ")]
+    return "\n\n".join(map(LAYOUTS[layout], documents))
+
+
+def by_splitter(splitter: Splitter, text: str) -> Iterator[Sentence]:
+    rules._short_pieces.cache_clear()  # no run profits from the one before
+    boundaries._views.cache_clear()
+    return splitter.split(enumerate(text.split("\n"), 1))
+
+
+def by_nltk(punkt: PunktSentenceTokenizer, text: str, hyphens: bool = False) -> Iterator[Sentence]:
+    """Split with nltk. With `hyphens`, meet GUM's conventions for hyphens and apostrophes too."""
+    tokenizer = NLTKWordTokenizer()
+    for paragraph in text.split("\n\n"):
+        for sentence in punkt.tokenize(paragraph):
+            plain = sentence.replace("’", "'") if hyphens else sentence
+            if hyphens:
+                plain = re.sub(r"(?<=\w)[-–/](?=\w)", r" \g<0> ", plain)
+            letters, words, start = "".join(sentence.split()), [], 0
+            for word in tokenizer.tokenize(plain):
+                # nltk rewrites a double quote as two characters; the scorer needs the original.
+                size = 1 if word in ("``", "''") and letters[start] == '"' else len(word)
+                words.append(letters[start : start + size])
+                start += size
+            yield Sentence.from_words(words)
+
+
+def run(treebank: str, split: str) -> dict[str, object]:
+    train, gold = (
+        list(read_conll(corpora() / "parsing/data" / name.format(split)))
+        for name in TREEBANKS[treebank]
+    )
+    start = time.process_time()
+    splitter = Splitter.learn(train)
+    middle = time.process_time()
+    punkt = PunktSentenceTokenizer(running_text(train))
+    seconds = {"learnt": middle - start, "nltk": time.process_time() - middle}
+    contenders = {
+        "learnt": partial(by_splitter, splitter),
+        "rules": partial(by_splitter, Splitter.learn([])),
+        "nltk": partial(by_nltk, punkt),
+        "nltk, adapted": partial(by_nltk, punkt, hyphens=True),
+    }
+    scores: dict[str, dict[str, str]] = {}
+    for layout in LAYOUTS:
+        text = running_text(gold, layout)
+        for name, contender in contenders.items():
+            found = attachment_scores(gold, contender(text))
+            cell = f"words {found['words_f1']:.2f}, sentences {found['sentences_f1']:.2f}"
+            scores.setdefault(layout, {})[name] = cell
+    text, n_words = running_text(gold), sum(len(sentence.rows) for sentence in gold)
+    timed = {name: lambda run=run: sum(1 for _ in run(text)) for name, run in contenders.items()}
+    manifest, arrays = splitter.stored()
+    size = len(json.dumps(manifest)) + sum(array.nbytes for array in arrays.values())
+    return {
+        "f1": scores,
+        "words per CPU second": {k: round(n_words / s) for k, s in best_cpu_seconds(timed).items()},
+        "CPU seconds to learn": {name: round(value, 2) for name, value in seconds.items()},
+        "stored kilobytes": round(size / 1000),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    chosen = parser.parse_args().split
+    report({treebank: run(treebank, chosen) for treebank in TREEBANKS})

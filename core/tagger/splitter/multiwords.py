@@ -1,0 +1,111 @@
+"""The words inside a token: from a lexicon, else by the token's ending or its beginning."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+_CLITICS = ("n't", "'s", "'re", "'m", "'ve", "'ll", "'d")
+_LONGEST_EDGE = 8
+_FEWEST_HOSTS = 3
+_MOST_ENTRIES = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Multiwords:
+    """All keys are in lower case, with straight apostrophes.
+
+    `lexicon` gives a token's words, and holds only what the edges get wrong. `endings` gives the
+    length of the word to cut off a token that ends so, or 0; the longest match decides.
+    `beginnings` does the same for the reversed token.
+    """
+
+    lexicon: dict[str, list[str]]
+    endings: dict[str, int]
+    beginnings: dict[str, int]
+
+    @classmethod
+    def learn(cls, tokens: Iterable[tuple[str, tuple[str, ...]]]) -> "Multiwords":
+        """Learn from every token of a treebank, each with its words."""
+        counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+        for (token, words), count in Counter(tokens).items():
+            counts[_key(token), tuple(map(_key, words))] += count
+        usual: dict[str, tuple[str, ...]] = {}
+        for (token, words), _ in counts.most_common():
+            usual.setdefault(token, words)
+        plain = {token: words for token, words in usual.items() if "".join(words) == token}
+        last = {token: len(words[-1]) % len(token) for token, words in plain.items()}
+        first = {token[::-1]: len(words[0]) % len(token) for token, words in plain.items()}
+        edges = cls({}, _learn_edges(last, _CLITICS), _learn_edges(first, ()))
+        missed = [(t, list(words)) for t, words in usual.items() if edges.words(t) != list(words)]
+        return cls(dict(missed[:_MOST_ENTRIES]), edges.endings, edges.beginnings)
+
+    def words(self, token: str) -> list[str]:
+        key = _key(token)
+        if (listed := self.lexicon.get(key)) is not None:
+            return _spelt_like(token, listed)
+        if length := _edge(key, self.endings):
+            host, clitic = token[:-length], token[-length:]
+            # Clitics pile up, as in "shouldn't've".
+            inner = 0 if clitic.isalpha() else _edge(key[:-length], self.endings)
+            if inner and not host[-inner:].isalpha():
+                return [host[:-inner], host[-inner:], clitic]
+            return [host, clitic]
+        if self.beginnings and (length := _edge(key[::-1], self.beginnings)):
+            return [token[:length], token[length:]]
+        return [token]
+
+
+def _key(token: str) -> str:
+    """Give a form of the same length; the dotted capital I alone would grow in lower case."""
+    return token.replace("İ", "i").lower().replace("’", "'")
+
+
+def _edge(key: str, edges: Mapping[str, int]) -> int:
+    for size in range(min(len(key), _LONGEST_EDGE), 0, -1):
+        if (length := edges.get(key[-size:])) is not None:
+            return length if length < len(key) and _can_cut(key, length) else 0
+    return 0
+
+
+def _can_cut(key: str, length: int) -> bool:
+    return "://" not in key and "@" not in key and key[-length - 1] != "'"
+
+
+def _learn_edges(cuts: Mapping[str, int], presumed: Iterable[str]) -> dict[str, int]:
+    """Learn a decision list from each distinct token and the length of its last word, or 0.
+
+    A longer ending overrules a shorter one when clearly more of its tokens say otherwise.
+    """
+    hosts = Counter(token[-length:] for token, length in cuts.items() if length)
+    edges = {clitic: len(clitic) for clitic in presumed}
+    clitics = (*edges, *(clitic for clitic, count in hosts.items() if count >= _FEWEST_HOSTS))
+    votes: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for token, length in cuts.items():
+        if token.endswith(clitics) and token not in clitics:
+            for ending in _endings(token):
+                votes[ending][length] += 1
+    for ending in sorted(votes, key=len):
+        inherited = next((edges[e] for e in _endings(ending) if e in edges), 0)
+        length, count = votes[ending].most_common(1)[0]
+        cuts_clitic = 0 < length <= len(ending) and ending[-length:] in clitics
+        possible = cuts_clitic or (length == 0 and inherited > 0)
+        if possible and count >= votes[ending][inherited] + _FEWEST_HOSTS:
+            edges[ending] = length
+    return edges
+
+
+def _endings(token: str) -> Iterator[str]:
+    return (token[-size:] for size in range(min(len(token), _LONGEST_EDGE), 0, -1))
+
+
+def _spelt_like(token: str, words: list[str]) -> list[str]:
+    """Give the lexicon's words in the token's own letters, or else in its case."""
+    if "".join(words) == _key(token):
+        spelt, start = [], 0
+        for word in words:
+            spelt.append(token[start : start + len(word)])
+            start += len(word)
+        return spelt
+    if token.isupper() and len(token) > 1:
+        return [word.upper() for word in words]
+    return [words[0].capitalize() if token[0].isupper() else words[0], *words[1:]]
