@@ -84,9 +84,10 @@ def read_lines(path: PathArg) -> Iterator[tuple[int, str]]:
         f"this is not {codec.removesuffix('-sig')} text.",
         "Save the file as UTF-8, or name its character set, as in --charset cp1252 or utf-16.",
     )
+    source = sys.stdin.buffer if is_standard_stream(path) else os.fspath(path)
     try:
         with (
-            xopen(os.fspath(path), "rb", threads=0) as raw,
+            xopen(source, "rb", threads=0) as raw,
             io.TextIOWrapper(raw, codec, errors="surrogateescape", newline="\n") as text,
         ):
             for line in iter(partial(text.readline, limits.LINE_CHARACTERS + 1), ""):

@@ -1,6 +1,7 @@
 import bz2
 import errno
 import gzip
+import io
 import lzma
 import os
 import signal
@@ -55,6 +56,13 @@ def test_outputs_are_compressed_by_suffix(tmp_path, ending):
 
     assert PACKERS[ending.lower()].decompress(path.read_bytes()).decode() == TEXT
     assert suffix(path) == ".txt"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress])
+def test_stdin_need_not_be_a_real_file(monkeypatch, pack):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pack(TEXT.encode()))))
+
+    assert list(read_lines("-")) == LINES
 
 
 @pytest.mark.parametrize("charset", ["cp1252", "utf-16"])
