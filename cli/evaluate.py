@@ -5,13 +5,16 @@ from typing import Any
 import click
 
 from structkit.cli import _options
+from structkit.cli._aliases import AliasedCommand
 from structkit.cli._report import print_summary, reporting
 from structkit.core.base.files import Source
 
 _TABLES = {"counts": "score", "by_label": "label", "by_span_type": "type", "comparison": "score"}
 
 
-@click.command(epilog="Example: structkit evaluate test.conllu parsed.conllu --by-label")
+@click.command(
+    cls=AliasedCommand, epilog="Example: structkit evaluate test.conllu parsed.conllu --by-label"
+)
 @click.argument("gold", type=_options.INPUT)
 @click.argument("system", type=_options.INPUT)
 @click.option(
@@ -30,7 +33,6 @@ _TABLES = {"counts": "score", "by_label": "label", "by_span_type": "type", "comp
 @click.option(
     "--evalb-param", type=_options.INPUT, help="Brackets: be strict EVALB with this file."
 )
-@click.option("--evalb_param", "evalb_alias", type=_options.INPUT, hidden=True)
 @click.option("--lowercase", is_flag=True, help="Text: ignore letter case.")
 @click.option("--by-label", is_flag=True, help="Break the errors down by label.")
 @click.option("--compare", type=_options.INPUT, help="Test against this other system's file.")
@@ -49,8 +51,6 @@ def command(
     system: Source,
     no_punct: bool,
     allow_invalid: bool,
-    evalb_param: Source | None,
-    evalb_alias: Source | None,
     seed: int | None,
     as_json: bool,
     **options: Any,
@@ -64,7 +64,6 @@ def command(
             system,
             punct=not no_punct,
             need_trees=not allow_invalid,
-            evalb_param=evalb_param or evalb_alias,
             seed=1 if seed is None else seed,
             reporter=reporter,
             **options,

@@ -20,6 +20,7 @@ from structkit.core.metrics.tally import (
     precision_recall_f1,
     require_same_words,
     total,
+    unmatched,
 )
 from structkit.core.structures.bracket_rules import BracketRules
 from structkit.core.structures.phrase_tree import (
@@ -83,6 +84,16 @@ def bracket_counts(
         yield counts
 
 
+def unmatched_brackets(gold: PhraseTree, system: PhraseTree) -> tuple[list[int], list[int]]:
+    """Give the indices of the missed and of the spurious brackets, by the default rules.
+
+    The trees have the same words, and no traces.
+    """
+    scorer, kept = _Scorer(DEFAULT_RULES, None), [t not in DEFAULT_RULES.deleted for t in gold.tags]
+    expected, found = scorer.scored(gold, kept), scorer.scored(system, kept)
+    return unmatched(expected, found.values()), unmatched(found, expected.values())
+
+
 class _Scorer:
     def __init__(self, rules: BracketRules, breakdown: Breakdown | None) -> None:
         self.rules, self.breakdown = rules, breakdown
@@ -123,15 +134,20 @@ class _Scorer:
 
     def _reduced(self, tree: PhraseTree, kept: list[bool]) -> PhraseTree:
         """Keep only what is scored, with equal labels spelt alike."""
+        brackets = list(self.scored(tree, kept).values())
+        tags = [self.labels.get(tag, tag) for tag in compress(tree.tags, kept)]
+        return PhraseTree(list(compress(tree.words, kept)), tags, brackets)
+
+    def scored(self, tree: PhraseTree, kept: list[bool]) -> dict[int, Bracket]:
+        """Map the index of each bracket that counts to its form over the kept words."""
         before = [0, *accumulate(kept)]
-        brackets = []
-        for label, start, end in tree.brackets:
+        brackets = {}
+        for index, (label, start, end) in enumerate(tree.brackets):
             label = _category(label)
             if before[start] < before[end] and label not in self.rules.deleted:
                 label = self.labels.get(label, label) if self.rules.labelled else "*"
-                brackets.append((label, before[start], before[end]))
-        tags = [self.labels.get(tag, tag) for tag in compress(tree.tags, kept)]
-        return PhraseTree(list(compress(tree.words, kept)), tags, brackets)
+                brackets[index] = label, before[start], before[end]
+        return brackets
 
     def _compare(self, gold: PhraseTree, system: PhraseTree) -> Counts:
         matched = (Counter(gold.brackets) & Counter(system.brackets)).total()

@@ -1,7 +1,7 @@
 """What all scores share: counts per sentence, their totals, and errors by label."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar
@@ -74,6 +74,16 @@ def _line_of(sentence: Worded, word: int) -> int:
     if isinstance(sentence, PhraseTree):
         return sentence.line
     return sentence.line_of(word) if isinstance(sentence, Sentence) else sentence.line + word - 1
+
+
+def unmatched(items: Mapping[int, Item], others: Iterable[Item]) -> list[int]:
+    """Give the keys of the items left over when each of the others has cancelled one."""
+    available, left_over = Counter(others), []
+    for key, item in items.items():
+        available[item] -= 1
+        if available[item] < 0:
+            left_over.append(key)
+    return left_over
 
 
 def total(sentences: Iterable[Counts]) -> Counter[str]:

@@ -1,0 +1,33 @@
+import os
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+
+PATH = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+SCRIPT = """
+eval "$(_STRUCTKIT_COMPLETE=bash_source structkit)"
+compopt() { echo "$2"; }  # the real one works only while a user presses Tab
+COMP_WORDS=(structkit "$@") COMP_CWORD=$#
+_structkit_completion structkit
+echo "${COMPREPLY[@]}"
+"""
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="there is no bash")
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        (["ev"], ["evaluate"]),
+        (["evaluate", "absent.conllu", "-", "--eval"], ["--evalb-param"]),
+        (["evaluate", "--rules", ""], ["conll18", "conllx"]),
+        (["show", ""], ["default"]),  # bash's own completion of file names
+    ],
+)
+def test_bash_completes(words, offered):
+    command, environment = ["bash", "-c", SCRIPT, "bash", *words], {**os.environ, "PATH": PATH}
+
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    assert (done.stdout.split(), done.stderr) == (offered, "")
