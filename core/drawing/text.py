@@ -42,3 +42,8 @@ def _format_cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
     return "-" if value is None else printable(str(value))
+
+
+def marked(text: str, color: bool) -> str:
+    """Flag an error: with a cross, which survives a pipe, and in red if asked."""
+    return f"\x1b[31m✗ {text}\x1b[0m" if color else f"✗ {text}"

@@ -1,0 +1,41 @@
+"""`structkit show`: draw trees and graphs."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from structkit.cli import _options
+from structkit.core.base.files import Source, is_standard_stream
+
+
+@click.command(epilog="Example: structkit show parsed.conllu --gold test.conllu -o errors.html")
+@click.argument("source", metavar="INPUT", type=_options.INPUT)
+@_options.output
+@click.option(
+    "--from",
+    "kind",
+    type=click.Choice(["conll", "brackets", "amr", "graphs"], case_sensitive=False),
+    help="The input's format.  [default: by suffix]",
+)
+@click.option(
+    "--to",
+    "style",
+    type=click.Choice(["text", "svg", "html"], case_sensitive=False),
+    help="The picture's format.  [default: by the output's suffix; text on stdout]",
+)
+@click.option("--gold", type=_options.INPUT, help="Mark the differences from this file.")
+@click.option("--select", metavar="NUMBERS", help="Draw only these, as in 1-3,7.  [default: all]")
+@click.option("--errors-only", is_flag=True, help="Leave out what equals the gold.")
+@click.option("--color/--no-color", default=None, help="Errors in red.  [default: on a terminal]")
+@_options.charset
+def command(source: Source, output: str | None, color: bool | None, **options: Any) -> None:
+    """Draw dependency trees, phrase trees, AMR graphs or labelled CRF graphs."""
+    from structkit.core.jobs.showing import show_file
+
+    if color is None:
+        color = is_standard_stream(output) and sys.stdout.isatty() and not os.getenv("NO_COLOR")
+    tally = show_file(source, output, color=color, **options)
+    if options["gold"] is not None:
+        click.echo(f"Errors: {tally['errors']:,}. Figures: {tally['figures']:,}.", err=True)
