@@ -1,0 +1,93 @@
+"""Marginal probabilities by sum-product: exact on forests, else loopy belief propagation."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from structkit.core.inference.simplify import Counts, Simplified
+from structkit.core.inference.solution import Deadline
+from structkit.core.structures.factor_graph import FactorGraph, Scores, offsets, ranges
+
+_SETTLED = 1e-6
+
+
+@dataclass(frozen=True, slots=True)
+class Marginals:
+    """`values` is laid out like the graph's scores. `log_z` is `-inf` if nothing is allowed."""
+
+    values: Scores
+    log_z: float
+    exact: bool
+
+
+def marginals(graph: FactorGraph, deadline: Deadline | None = None) -> Marginals:
+    """Give each label's and label pair's probability, among labellings that obey the constraints.
+
+    They are exact where edges and constraints together close no loop.
+    """
+    return SumProduct(graph).run(graph.scores, deadline or Deadline())
+
+
+class SumProduct:
+    """Sum-product on one graph's shape, for any scores."""
+
+    def __init__(self, graph: FactorGraph) -> None:
+        self._simple = self._pairwise = Simplified(graph)
+        self._gadgets: FactorGraph | None = None
+        self._impossible = bool((np.diff(self._simple.counts.starts) == 0).any())
+        if len(self._simple.counts) and not self._impossible:
+            self._gadgets = _with_gadgets(self._simple.shape, self._simple.counts)
+            self._pairwise = Simplified(self._gadgets)
+            # Gadget variables follow the graph's own, and gadget edges follow its edges.
+            shape = self._simple.shape
+            own_edges = np.arange(shape.tables[-1] - shape.tables[0]) + self._gadgets.tables[0]
+            self._own = np.append(np.arange(shape.starts[-1]), own_edges)
+
+    def run(self, original: Scores, deadline: Deadline, sweeps: int = 200) -> Marginals:
+        if self._impossible:
+            return Marginals(np.zeros(len(original)), -math.inf, True)
+        scores = self._simple.scores(original)
+        if self._gadgets is not None:
+            scores, own = self._gadgets.scores.copy(), scores
+            scores[self._own] = own
+        shape, exact = self._pairwise.shape, self._pairwise.is_forest
+        shift = float(scores.max(initial=0))
+        messages = self._pairwise.messages()
+        messages.load(scores[: shape.starts[-1]], scores, np.exp(scores - shift), shift)
+        for sweep in range(1 if exact else sweeps):
+            if messages.sweep(True, 0.3 if sweep else 0) < _SETTLED or deadline.left <= 0:
+                break
+        values = np.zeros(len(scores))
+        log_z = messages.marginals(values, values)
+        own_values = values if self._gadgets is None else values[self._own]
+        return Marginals(self._simple.spread(own_values), log_z, exact)
+
+
+def _with_gadgets(shape: FactorGraph, counts: Counts) -> FactorGraph:
+    """Write each count as a chain of new variables, one tied to each literal; a tree stays one.
+
+    Their labels are 0: nothing true so far; 1: this literal is false, an earlier one true;
+    2: this literal is true.
+    """
+    n, lengths = len(counts.variables), np.diff(counts.starts)
+    gadgets = len(shape.sizes) + np.arange(n)
+    unary = np.ones((n, 3), bool)
+    unary[counts.starts[:-1], 1] = False
+    unary[counts.starts[1:] - 1, 0] = ~counts.at_least
+    widths = shape.sizes[counts.variables]
+    labels = ranges(np.zeros(n, np.int64), widths)
+    truth = (labels == np.repeat(counts.labels, widths)) != np.repeat(counts.negated, widths)
+    ties = truth[:, None] == np.array([False, False, True])
+    earlier = np.delete(gadgets, offsets(lengths)[1:] - 1)
+    steps = np.tile(np.array([[1, 0, 1], [0, 1, 1], [0, 1, 1]], bool), (len(earlier), 1, 1))
+    steps[np.repeat(counts.at_most, lengths - 1), 1:, 2] = False
+    own_unary = np.ones(shape.starts[-1], bool)
+    own_pairs = np.ones(shape.tables[-1] - shape.tables[0], bool)
+    allowed = np.concatenate([own_unary, unary.ravel(), own_pairs, ties.ravel(), steps.ravel()])
+    edges = [np.column_stack([counts.variables, gadgets]), np.column_stack([earlier, earlier + 1])]
+    return FactorGraph(
+        np.append(shape.sizes, np.full(n, 3)),
+        np.concatenate([shape.edges, *edges]),
+        np.where(allowed, 0.0, -np.inf),
+    )

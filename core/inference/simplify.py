@@ -1,0 +1,148 @@
+"""The normal form that the solvers share: simple edges, and constraints as counts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from structkit.core.inference._messages import Messages, traverse
+from structkit.core.structures import factor_graph as ops
+from structkit.core.structures.factor_graph import (
+    Constraints,
+    FactorGraph,
+    Flags,
+    Indices,
+    Scores,
+    offsets,
+    ranges,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """Count c asks that at least one, at most one, or exactly one of its literals be true."""
+
+    at_least: Flags
+    at_most: Flags
+    starts: Indices
+    variables: Indices
+    labels: Indices
+    negated: Flags
+
+    def __len__(self) -> int:
+        return len(self.at_least)
+
+    def select(self, which: Flags) -> "Counts":
+        sizes = np.diff(self.starts)
+        kept = np.repeat(which, sizes)
+        literals = self.variables[kept], self.labels[kept], self.negated[kept]
+        return Counts(self.at_least[which], self.at_most[which], offsets(sizes[which]), *literals)
+
+
+def to_counts(constraints: Constraints) -> Counts:
+    """Write the seven operators as counts with the same linear relaxation.
+
+    XOROUT(x, o) is XOR(x, not o), and IMPLY(x, o) is OR(not x, o). OROUT(x, o) is OR(x, not o)
+    and OR(not x_i, o) for each input; ANDOUT is OROUT with every literal negated.
+    """
+    operators, sizes = constraints.operators, np.diff(constraints.starts)
+    operator = np.repeat(operators, sizes)
+    last = np.repeat(constraints.starts[1:] - 1, sizes)
+    is_last = last == np.arange(len(last))
+    flips_output = (operator == ops.XOROUT) | (operator == ops.OROUT)
+    flips_inputs = (operator == ops.ANDOUT) | (operator == ops.IMPLY)
+    negated = constraints.negated ^ np.where(is_last, flips_output, flips_inputs)
+    inputs = np.flatnonzero(((operator == ops.OROUT) | (operator == ops.ANDOUT)) & ~is_last)
+    pairs = np.column_stack([inputs, last[inputs]]).ravel()
+    at_most = (operators == ops.XOR) | (operators == ops.XOROUT) | (operators == ops.ATMOSTONE)
+    return Counts(
+        np.concatenate([operators != ops.ATMOSTONE, np.ones(len(inputs), bool)]),
+        np.concatenate([at_most, np.zeros(len(inputs), bool)]),
+        offsets(np.concatenate([sizes, np.full(len(inputs), 2)])),
+        np.concatenate([constraints.variables, constraints.variables[pairs]]),
+        np.concatenate([constraints.labels, constraints.labels[pairs]]),
+        np.concatenate([negated, ~negated[pairs]]),
+    )
+
+
+_NO_COUNTS = to_counts(ops.NO_CONSTRAINTS)
+
+
+class Simplified:
+    """A graph's shape in normal form. It holds no scores, so training reuses it.
+
+    Parallel edges are merged. Edges from a variable to itself, and constraints on one variable,
+    become unary scores. Variables and labels keep their numbers.
+    """
+
+    def __init__(self, graph: FactorGraph) -> None:
+        self.shape = FactorGraph(graph.sizes, graph.edges, np.zeros(0))
+        self.counts = _NO_COUNTS
+        self._forbidden = np.zeros(0, np.int64)
+        self._places: Indices | None = None
+        self._schedule, self.is_forest = traverse(len(graph.sizes), graph.edges.ravel())
+        if not self.is_forest:
+            self._merge_edges(graph)
+        if len(graph.constraints):
+            self._absorb_counts(to_counts(graph.constraints))
+
+    @property
+    def is_easy(self) -> bool:
+        """Whether dynamic programming alone is exact."""
+        return self.is_forest and not len(self.counts)
+
+    def scores(self, original: Scores) -> Scores:
+        """Lay the original graph's scores out for `shape`."""
+        scores = original
+        if self._places is not None:
+            scores = np.asarray(np.bincount(self._places, original), float)[: self.shape.tables[-1]]
+        if len(self._forbidden):
+            scores = scores.copy()
+            scores[self._forbidden] = -np.inf
+        return scores
+
+    def graph(self, original: Scores) -> FactorGraph:
+        return replace(self.shape, scores=self.scores(original))
+
+    def spread(self, marginals: Scores) -> Scores:
+        """Lay marginals out for the original graph: the transpose of `scores`."""
+        return marginals if self._places is None else np.append(marginals, 0)[self._places]
+
+    def messages(self) -> Messages:
+        shape = self.shape
+        return Messages(shape.starts, shape.edges.ravel(), shape.tables, self._schedule)
+
+    def _merge_edges(self, graph: FactorGraph) -> None:
+        source, target = graph.edges.T
+        low, high = np.minimum(source, target), np.maximum(source, target)
+        proper = low != high
+        keys, merged = np.unique((low * len(graph.sizes) + high)[proper], return_inverse=True)
+        if len(keys) == len(low):
+            return
+        edges = np.column_stack(np.divmod(keys, len(graph.sizes)))
+        self.shape = shape = replace(self.shape, edges=edges)
+        self._schedule, self.is_forest = traverse(len(graph.sizes), edges.ravel())
+        first = graph.starts[source]
+        first[proper] = shape.tables[merged]
+        edge = np.repeat(np.arange(len(source)), np.diff(graph.tables))
+        cell = np.arange(graph.tables[0], graph.tables[-1]) - graph.tables[edge]
+        row, column = np.divmod(cell, graph.sizes[target][edge])
+        cell = np.where((source > target)[edge], column * graph.sizes[source][edge] + row, cell)
+        diagonal = np.where(row == column, first[edge] + row, shape.tables[-1])  # or nowhere
+        places = np.where(proper[edge], first[edge] + cell, diagonal)
+        self._places = np.concatenate([np.arange(graph.tables[0]), places])
+
+    def _absorb_counts(self, counts: Counts) -> None:
+        sizes = np.diff(counts.starts)
+        count = np.repeat(np.arange(len(counts)), sizes)
+        strangers = counts.variables != counts.variables[counts.starts[count]]
+        joins_several = np.bincount(count[strangers], minlength=len(counts)) > 0
+        self.counts = counts.select(joins_several | ((sizes == 0) & counts.at_least))
+        own = counts.select(~joins_several & (sizes > 0))
+        variables = own.variables[own.starts[:-1]]
+        widths = self.shape.sizes[variables]
+        count = np.repeat(np.arange(len(own)), np.diff(own.starts))
+        true = np.repeat(np.bincount(count[own.negated], minlength=len(own)), widths)
+        np.add.at(true, offsets(widths)[count] + own.labels, np.where(own.negated, -1, 1))
+        too_few = np.repeat(own.at_least, widths) & (true < 1)
+        too_many = np.repeat(own.at_most, widths) & (true > 1)
+        self._forbidden = ranges(self.shape.starts[variables], widths)[too_few | too_many]
