@@ -11,10 +11,15 @@ from dataclasses import dataclass, field
 from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
+from structkit.core.base.reporting import Reporter
 from structkit.core.structures.amr_tree import AmrNode, AmrTree
 
 _INSIDE_QUOTES = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
 _STRING_OR_COMMENT = re.compile(rf'"{_INSIDE_QUOTES}"?|(?<![^\s()])#.*')
+_STRING_COMMENT_OR_BRACKET = re.compile(rf"{_STRING_OR_COMMENT.pattern}|[()]")
+_NEXT_GRAPH = re.compile(r"\)\s*+\(")
+_LONE_BRACKETS = re.compile(r"[(\s]+|[)\s]+")
+_NODE = re.compile(r"(?:^|\()\s*+\w++\s++/\s")
 _TOKEN = re.compile(
     rf"""(?P<open>\() | (?P<close>\)) | (?P<slash>/) | (?P<comment>\#.*)
     | (?: (?P<role>:[^\s"()/:~]*) | (?P<symbol>[^\s"()/:~]+) | (?P<string>"{_INSIDE_QUOTES}") )
@@ -22,7 +27,7 @@ _TOKEN = re.compile(
     | (?P<other>\S)""",
     re.VERBOSE,
 )
-_ENDS_IN_ROLE = re.compile(r'(?<![^\s)"]):[^\s()"]*$')
+_ENDS_IN_ROLE = re.compile(r'(?<![^\s)"]):[^\s()"]*+$')
 _METADATA_KEY = re.compile(r"(?<![^\s#])::([^\s:]+)")
 _GRAPH_KEYS = frozenset({"id", "snt", "tok"})
 _SHORT_NAME = re.compile(r"[a-z]{1,2}|[a-z]{1,3}_?\d+[a-z]?\d*|[A-Z]\d*")
@@ -43,13 +48,24 @@ class Block:
 def read_amr(path: PathArg) -> Iterator[AmrTree]:
     """Yield the graphs of a file, and stop with an `InputError` at the first fault."""
     for block in split_blocks(read_lines(path)):
-        yield from parse_block(block, path)
+        yield parse_block(block, path)
 
 
 def parse_amr(text: str, path: PathArg = "<string>") -> list[AmrTree]:
     """Read the graphs in a string."""
     blocks = split_blocks(enumerate(text.split("\n"), 1))
-    return [tree for block in blocks for tree in parse_block(block, path)]
+    return [parse_block(block, path) for block in blocks]
+
+
+def skip_or_raise(error: InputError, skip_invalid: bool, reporter: Reporter) -> None:
+    if not skip_invalid:
+        raise error
+    reporter.warn(f"{error.path}:{error.line}: skipped: {error.cause}")
+
+
+def no_graphs(path: PathArg) -> InputError:
+    remedy = "Name a file of graphs in PENMAN notation, such as (s / sing-01 :ARG0 (b / bird))."
+    return InputError(path, 1, "the file holds no graph.", remedy)
 
 
 def split_blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
@@ -57,8 +73,8 @@ def split_blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
     block: Block | None = None
     header = Block(0)  # the comments since the last line of a graph
     depth, gap, previous = 0, False, ""
-    for number, raw in lines:
-        line = raw.lstrip("\ufeff").strip()  # `cat` leaves byte-order marks inside a file
+    for number, raw in _part_graphs(lines):
+        line = raw.strip()
         if not line:
             gap = True
         elif line[0] == "#":
@@ -70,22 +86,14 @@ def split_blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
                 header.line, gap = header.line or number, False
             header.metadata.update(metadata)
         else:
-            bare = _STRING_OR_COMMENT.sub(_blank, line) if '"' in line or "#" in line else line
-            if block is None or header.line:
-                begins = True
-            elif line[0] == "(":
-                outside = depth <= 0 or gap or raw[0] == "(" or block.stray
-                begins = outside and not _ENDS_IN_ROLE.search(previous.rstrip())
-            else:
-                begins = depth <= 0 and line[0] != ":" and (gap or not bare.strip("() \t"))
-            if begins or block is None:
-                if block is not None:
-                    yield block
-                stray = not bare.strip("() \t") or not (header.line or "(" in bare)
-                stray = stray and not (header.line and "(" in bare and ")" in bare)
-                block, depth = Block(number, [], {} if stray else header.metadata, stray), 0
-            if not block.stray:
-                header = Block(0) if header.metadata else header
+            bare = _bare(line)
+            if block is None or header.line or _ends(block, depth, previous, gap, raw):
+                yield from filter(None, [block])
+                block, depth = Block(number, stray=True), 0
+            if block.stray and not _LONE_BRACKETS.fullmatch(bare):
+                block.stray = not (header.line or line[0] == "(" or _NODE.search(bare))
+            if not block.stray and header.metadata:
+                block.metadata, header = header.metadata | block.metadata, Block(0)
             block.lines.append((number, line))
             depth += bare.count("(") - bare.count(")")
             gap, previous = False, bare
@@ -95,8 +103,34 @@ def split_blocks(lines: Iterable[tuple[int, str]]) -> Iterator[Block]:
         yield header
 
 
-def _blank(match: re.Match[str]) -> str:
-    return "" if match[0][0] == "#" else '""'
+def _ends(block: Block, depth: int, previous: str, gap: bool, following: str) -> bool:
+    """Tell whether a block ends before a line, which comes after a blank one if `gap`."""
+    line = following.strip()
+    if line[0] == "(":  # inside a graph, a bracket opens only after a role
+        outside = depth <= 0 or gap or following[0] == "(" or block.stray
+        return outside and not _ENDS_IN_ROLE.search(previous)
+    return depth <= 0 and line[0] != ":" and (gap or not (block.stray or "/" in line))
+
+
+def _part_graphs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Give graphs that share a line one each, and drop the byte-order marks that `cat` leaves."""
+    for number, raw in lines:
+        line, start = raw.lstrip("\ufeff"), 0
+        if _NEXT_GRAPH.search(line):
+            depth = 0
+            for match in _STRING_COMMENT_OR_BRACKET.finditer(line):
+                depth += (match[0] == "(") - (match[0] == ")")
+                if match[0] == ")" and depth <= 0 and _NEXT_GRAPH.match(line, match.start()):
+                    yield number, line[start : match.end()]
+                    start, depth = match.end(), 0
+        yield number, line[start:]
+
+
+def _bare(line: str) -> str:
+    """Empty a line's strings and cut its comment, which leaves the brackets that count."""
+    if '"' not in line and "#" not in line:
+        return line
+    return _STRING_OR_COMMENT.sub(lambda match: '""' * (match[0][0] == '"'), line).rstrip()
 
 
 def _metadata(comment: str) -> dict[str, str]:
@@ -112,8 +146,7 @@ def _metadata(comment: str) -> dict[str, str]:
     return metadata
 
 
-def parse_block(block: Block, path: PathArg) -> list[AmrTree]:
-    """Parse a block: one graph, or several that share a line."""
+def parse_block(block: Block, path: PathArg) -> AmrTree:
     if not block.lines:
         cause = "no graph follows these comments."
         raise InputError(path, block.line, cause, "Add the graph, or remove its comments.")
@@ -123,18 +156,16 @@ def parse_block(block: Block, path: PathArg) -> list[AmrTree]:
         remedy = "Remove it, or start the line with #. A graph looks like (s / sing-01)."
         raise InputError(path, block.line, f"{what} stands outside any graph.", remedy)
     tokens = _tokens(block, path)
-    trees: list[AmrTree] = []
-    for kind, text, line in tokens:
-        if kind == "open":
-            nodes = _parse_graph(tokens, path, line)
-            trees.append(AmrTree(nodes, {} if trees else block.metadata, line))
-        elif kind != "end" and trees:
-            cause = f"a stray '{text[:40]}' follows the end of the graph."
-            raise InputError(path, line, cause, "Remove it, or the ')' that closes too early.")
-        elif kind != "end":
-            cause = f"the graph starts with '{text[:40]}', not with '('."
-            raise InputError(path, line, cause, "Write it like (s / sing-01 :ARG0 (b / bird)).")
-    return trees
+    kind, text, line = next(tokens)
+    if kind != "open":
+        cause = f"the graph starts with '{text[:40]}', not with '('."
+        raise InputError(path, line, cause, "Write it like (s / sing-01 :ARG0 (b / bird)).")
+    nodes = _parse_graph(tokens, path, line)
+    kind, text, line = next(tokens)
+    if kind != "end":
+        cause = f"a stray '{text[:40]}' follows the end of the graph."
+        raise InputError(path, line, cause, "Remove it, or the ')' that closes too early.")
+    return AmrTree(nodes, block.metadata, block.line)
 
 
 def _tokens(block: Block, path: PathArg) -> Iterator[tuple[str, str, int]]:
