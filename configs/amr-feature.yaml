@@ -1,0 +1,2 @@
+extends: amr-sum
+paths: feature

@@ -1,0 +1,9 @@
+kind: amr2text
+paths: sum
+learning_rate: 0.003
+warmup_steps: 150
+beta2: 0.98
+weight_decay: 0.05
+clip: 1.0
+epochs: 12
+evaluate_every: 3

@@ -1,0 +1,15 @@
+# Fine-tunes a pretrained T5, with a learnt path bias in its encoder. Needs the transformers extra.
+kind: amr2text
+pretrained: google-t5/t5-small
+paths: bias
+dropout: 0.1
+label_smoothing: 0.0
+word_dropout: 0.02
+copy_rate: 0.15
+batch_tokens: 512
+learning_rate: 0.0007
+warmup_steps: 30
+clip: 1.0
+epochs: 8
+evaluate_every: 2
+length_penalty: 1.5

@@ -1,0 +1,78 @@
+"""The config of an AMR generator; docs/amr.md explains each key."""
+
+from typing import Literal
+
+from structkit.core.base.config import Settings, build_config, last_setting
+from structkit.core.nn.optimisation import Amount, Count, Fraction, PositiveCount, TrainingConfig
+
+KIND = "amr2text"
+
+
+class GeneratorConfig(TrainingConfig, kw_only=True, frozen=True):
+    kind: str = KIND
+    skip_invalid: bool = False
+
+    paths: Literal["baseline", "none", "feature", "avg", "sum", "cnn", "sa", "bias"] = "sum"
+    slots: PositiveCount = 4
+    path_vocabulary: PositiveCount = 20_000
+
+    pretrained: str | None = None
+    layers: PositiveCount = 2
+    width: PositiveCount = 128
+    heads: PositiveCount = 4
+    feed_forward: PositiveCount = 512
+    dropout: Fraction = 0.1
+
+    vocabulary: PositiveCount = 20_000
+    bpe: Count = 0
+    bpe_codes: str | None = None
+    copy_below: Count = 3
+    copy_rate: Fraction = 0.3
+    word_dropout: Amount = 0.5
+
+    batch_tokens: PositiveCount = 512
+    label_smoothing: Fraction = 0.1
+
+    beam: PositiveCount = 5
+    dev_beam: PositiveCount = 1
+    length_penalty: Amount = 0.6
+
+    @property
+    def reads_paths(self) -> bool:
+        return self.paths not in ("baseline", "none")
+
+    @property
+    def path_steps(self) -> int | None:
+        """How many steps of a path the model sees; None is all."""
+        return None if self.paths == "feature" else self.slots
+
+
+def generator_config(settings: Settings) -> GeneratorConfig:
+    """Build a config, and refuse keys that contradict each other at the one written last."""
+    config = build_config(GeneratorConfig, settings)
+    faults = [
+        (
+            config.pretrained is None and config.width % (2 * config.heads),
+            ("width", "heads"),
+            f"a width of {config.width} does not divide into {config.heads} heads of even width.",
+            "Make width a multiple of twice heads.",
+        ),
+        (
+            config.pretrained and config.paths not in ("bias", "none"),
+            ("paths", "pretrained"),
+            f"a pretrained model cannot have paths '{config.paths}'.",
+            "Set paths to bias or none, as the config amr-t5 does.",
+        ),
+        (
+            not config.pretrained and config.paths == "bias",
+            ("paths", "pretrained"),
+            "paths 'bias' is for a pretrained model.",
+            "Use the config amr-t5, or set paths to feature, avg, sum, cnn or sa.",
+        ),
+    ]
+    for found, keys, cause, remedy in faults:
+        if found:
+            involved = [last_setting(settings, key) for key in keys]
+            blamed = next((s for s in reversed(settings) if s in involved), settings[-1])
+            raise blamed.error(cause, remedy)
+    return config

@@ -1,0 +1,184 @@
+"""A trained generator: its vocabulary and network, its model file, and graphs to sentences."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import penman
+import torch
+
+from structkit.core.amr2text.config import KIND, GeneratorConfig
+from structkit.core.amr2text.examples import Codec, Example, batch_sources, cut_batches, pad
+from structkit.core.amr2text.layers import Shape
+from structkit.core.amr2text.network import Network
+from structkit.core.amr2text.search import Constraints, beam_search
+from structkit.core.amr2text.t5 import Pieces, T5Codec, fetch_t5
+from structkit.core.amr2text.words import Lexicon, WordCodec
+from structkit.core.base.archive import load_model, reading_model, save_model
+from structkit.core.base.errors import UsageError
+from structkit.core.base.files import PathArg
+from structkit.core.formats.amr import parse_amr
+from structkit.core.formats.amr_corpus import Graph
+from structkit.core.nn.path_encoders import PathVocabulary
+from structkit.core.nn.runtime import choose_runtime, to_arrays, to_tensors
+
+_SEARCH_TOKENS = 8_000  # source tokens times the beam, in one batch
+_SEARCH_SCORES = 8_000_000  # hypotheses times the vocabulary, in one batch
+_EXTRA_LENGTH = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """`score` is the log-probability after the length penalty."""
+
+    text: str
+    score: float
+
+
+class Generator:
+    """Turns AMR graphs into sentences. Get one from `Generator.load`."""
+
+    def __init__(
+        self, config: GeneratorConfig, codec: Codec, paths: PathVocabulary | None, network: Network
+    ) -> None:
+        self.config, self.codec, self.paths, self.network = config, codec, paths, network
+
+    @classmethod
+    def untrained(cls, graphs: Sequence[Graph], config: GeneratorConfig) -> "Generator":
+        """Build the vocabularies from training graphs, and a network to train on them."""
+        codec: T5Codec | WordCodec
+        if config.pretrained:
+            codec, shape, weights = fetch_t5(graphs, config)
+        else:
+            codec, weights = WordCodec.build(graphs, config), {}
+            shape = Shape(
+                vocabulary=len(codec),
+                width=config.width,
+                heads=config.heads,
+                head_width=config.width // config.heads,
+                feed_forward=config.feed_forward,
+                encoder_layers=config.layers,
+                decoder_layers=config.layers,
+            )
+        paths = None
+        if config.reads_paths:
+            matrices = map(codec.paths, graphs)
+            paths = PathVocabulary.build(matrices, config.path_steps, config.path_vocabulary)
+        torch.manual_seed(config.seed)
+        network = Network(shape, config, paths)
+        network.load_state_dict(network.state_dict() | weights)
+        if isinstance(codec, T5Codec):
+            for index, role in enumerate(codec.pieces.roles):
+                network.start_role(index, codec.spell_role(role))
+        return cls(config, codec, paths, network)
+
+    @classmethod
+    def load(
+        cls, path: PathArg, *, device: str | None = None, threads: int | None = None
+    ) -> "Generator":
+        """Read a model file. It is all that generating needs."""
+        runtime = choose_runtime(device, threads)
+        archive = load_model(path, KIND)
+        with reading_model(path):
+            manifest = archive.manifest
+            config = msgspec.convert(manifest["config"], GeneratorConfig)
+            codec: Codec
+            if config.pretrained:
+                codec = T5Codec(msgspec.convert(manifest["codec"], Pieces), config)
+            else:
+                codec = WordCodec(msgspec.convert(manifest["codec"], Lexicon), config)
+            labels = manifest["path_labels"]
+            paths = None if labels is None else PathVocabulary(labels, config.path_steps)
+            shape = msgspec.convert(manifest["shape"], Shape)
+            if shape.encoder_layers + shape.decoder_layers > len(archive.arrays):
+                raise ValueError("it has fewer arrays than layers")
+            with torch.device("meta"):  # the sizes take no memory until the arrays confirm them
+                network = Network(shape, config, paths)
+            network.load_state_dict(to_tensors(archive.arrays), assign=True)
+        return cls(config, codec, paths, network.to(runtime.device).eval())
+
+    def save(self, path: PathArg, facts: Mapping[str, Any]) -> None:
+        manifest = {
+            "config": msgspec.to_builtins(self.config),
+            "shape": msgspec.to_builtins(self.network.shape),
+            "codec": self.codec.state(),
+            "path_labels": None if self.paths is None else self.paths.labels,
+        }
+        save_model(path, KIND, {**facts, **manifest}, to_arrays(self.network.state_dict()))
+
+    def generate(
+        self,
+        graphs: str | Iterable[Graph | str | penman.Graph | penman.Tree],
+        *,
+        beam: int | None = None,
+        length_penalty: float | None = None,
+    ) -> list[str]:
+        """Give a sentence for each graph: PENMAN text, penman's objects, or `read_amr`'s."""
+        found = self.nbest(graphs, 1, beam=beam, length_penalty=length_penalty)
+        return [sentences[0].text for sentences in found]
+
+    def nbest(
+        self,
+        graphs: str | Iterable[Graph | str | penman.Graph | penman.Tree],
+        n: int,
+        *,
+        beam: int | None = None,
+        length_penalty: float | None = None,
+    ) -> list[list[Sentence]]:
+        """Give up to `n` different sentences for each graph, the best first."""
+        if n < 1 or (beam is not None and beam < 1):
+            raise UsageError("the beam and the n-best list cannot be empty.", "Use 1 or more.")
+        given = [graphs] if isinstance(graphs, str) else graphs
+        examples = [self.encode(graph) for item in given for graph in _graphs(item)]
+        found = self.search(examples, max(n, beam or self.config.beam), length_penalty)
+        return [sentences[:n] for sentences in found]
+
+    def encode(self, graph: Graph, with_target: bool = False) -> Example:
+        example = self.codec.encode(graph, with_target)
+        if self.paths is None:
+            return example
+        return replace(example, paths=self.paths.number(self.codec.paths(graph)))
+
+    @torch.inference_mode()
+    def search(
+        self, examples: Sequence[Example], beam: int, length_penalty: float | None = None
+    ) -> list[list[Sentence]]:
+        """Search in full precision, so that a graph's neighbours in a batch do not matter."""
+        penalty = self.config.length_penalty if length_penalty is None else length_penalty
+        shortest = _SEARCH_TOKENS * self.network.shape.vocabulary // _SEARCH_SCORES
+        lengths = [max(len(example.source), shortest) for example in examples]
+        order = sorted(range(len(examples)), key=lambda index: len(examples[index].source))
+        results: list[list[Sentence]] = [[] for _ in examples]
+        for indices in cut_batches(order, lengths, _SEARCH_TOKENS // beam):
+            batch = [examples[index] for index in indices]
+            state = self.network.encode(*batch_sources(batch, self.network.embedding.device))
+            found = beam_search(self.network, state, self.constraints(batch), beam, penalty)
+            for index, hypotheses in zip(indices, found, strict=True):
+                texts: dict[str, float] = {}
+                for hypothesis in hypotheses:
+                    text = self.codec.decode(hypothesis.tokens, examples[index])
+                    texts.setdefault(text, hypothesis.score)
+                results[index] = [Sentence(text, score) for text, score in texts.items()]
+        return results
+
+    def constraints(self, batch: Sequence[Example]) -> Constraints:
+        """Allow only a graph's own placeholders, and demand those of its names and numbers."""
+        device = self.network.embedding.device
+        banned = torch.zeros(len(batch), self.network.shape.vocabulary, dtype=torch.bool)
+        banned[:, [*self.codec.unspeakable, *self.codec.placeholders]] = True
+        for row, example in zip(banned, batch, strict=True):
+            row[list(example.copies)] = False
+        required = [sorted(example.literals & example.copies.keys()) for example in batch]
+        lengths = [len(e.source) + max(_EXTRA_LENGTH, len(e.source) // 2) for e in batch]
+        return Constraints(
+            banned.to(device), pad(required, device), torch.tensor(lengths).to(device)
+        )
+
+
+def _graphs(item: Graph | str | penman.Graph | penman.Tree) -> Sequence[Graph]:
+    if isinstance(item, penman.Graph):
+        item = penman.encode(item)
+    elif isinstance(item, penman.Tree):
+        item = penman.format(item)
+    return parse_amr(item) if isinstance(item, str) else [item]

@@ -1,0 +1,155 @@
+"""The encoder and decoder. One network serves the paper's models and a fine-tuned T5."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from structkit.core.amr2text.config import GeneratorConfig
+from structkit.core.amr2text.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache, Shape
+from structkit.core.nn.path_encoders import PathBatch, PathBias, PathEncoder, PathVocabulary
+
+PAD = 0
+"""Pads sequences, and starts the output."""
+EOS = 1
+_ROLE_SCALE = 30.0  # T5's embeddings are large, and would hardly move at its learning rate
+
+
+@dataclass(slots=True)
+class DecoderState:
+    """The key-value cache. Each graph has the same number of hypotheses, in consecutive rows."""
+
+    layers: list[LayerCache]
+    source_bias: Tensor  # [graphs, 1, 1, source length]
+    length: int = 0
+
+    def select(self, hypotheses: Tensor, graphs: Tensor | None = None) -> None:
+        """Go on with these rows and, if some are done, with only these graphs."""
+        for layer in self.layers:
+            if layer.past is not None:
+                keys, values = layer.past
+                layer.past = keys.index_select(0, hypotheses), values.index_select(0, hypotheses)
+            if graphs is not None:
+                layer.source = layer.source[0][graphs], layer.source[1][graphs]
+        if graphs is not None:
+            self.source_bias = self.source_bias[graphs]
+
+
+class RelativePositions(nn.Module):
+    """T5's attention bias: near distances have a bucket each, and far ones share by logarithm."""
+
+    def __init__(self, shape: Shape, both_ways: bool) -> None:
+        super().__init__()
+        self.shape, self.both_ways = shape, both_ways
+        self.weight = nn.Parameter(torch.zeros(shape.buckets, shape.heads))
+
+    def forward(self, ahead: Tensor) -> Tensor:
+        """Turn key minus query positions [queries, keys] into [heads, queries, keys]."""
+        buckets = self.shape.buckets // (1 + self.both_ways)
+        distance, near = ahead.abs(), buckets // 2
+        share = (distance.clamp(min=near) / near).log() / math.log(self.shape.max_distance / near)
+        far = (near + (share * (buckets - near)).long()).clamp(max=buckets - 1)
+        bucket = torch.where(distance < near, distance, far)
+        if self.both_ways:
+            bucket = bucket + buckets * (ahead > 0)
+        return functional.embedding(bucket, self.weight).permute(2, 0, 1)
+
+
+class Network(nn.Module):
+    """Source, target and output embeddings are one table. A T5's stays frozen."""
+
+    def __init__(self, shape: Shape, config: GeneratorConfig, paths: PathVocabulary | None) -> None:
+        super().__init__()
+        self.shape = shape
+        self.path_encoder: PathEncoder | None = None
+        self.path_bias: PathBias | None = None
+        if paths is not None and config.paths == "bias":
+            self.path_bias = PathBias(paths, shape.heads)
+        elif paths is not None and config.paths not in ("baseline", "none", "bias"):
+            self.path_encoder = PathEncoder(paths, shape.head_width, config.paths)
+        table = torch.randn(shape.vocabulary, shape.width) * shape.width**-0.5
+        self.embedding = nn.Parameter(table, requires_grad=not shape.t5)
+        if not shape.tied:
+            self.unembedding = nn.Parameter(table.clone(), requires_grad=False)
+        if shape.t5:
+            self.roles = nn.Parameter(torch.zeros(shape.roles + 1, shape.width))
+            self.encoder_positions = RelativePositions(shape, both_ways=True)
+            self.decoder_positions = RelativePositions(shape, both_ways=False)
+        self.encoder = nn.ModuleList(
+            EncoderLayer(shape, config.dropout, self.path_encoder is not None)
+            for _ in range(shape.encoder_layers)
+        )
+        self.decoder = nn.ModuleList(
+            DecoderLayer(shape, config.dropout) for _ in range(shape.decoder_layers)
+        )
+        self.encoder_norm, self.decoder_norm = shape.norm(), shape.norm()
+        self.dropout = Dropout(config.dropout)
+
+    @torch.no_grad()
+    def start_role(self, role: int, pieces: list[int]) -> None:
+        """Make a role's single token start out as the pieces that spell it."""
+        self.roles[role + 1] = self.embedding[pieces].sum(0) / len(pieces) ** 0.5 / _ROLE_SCALE
+
+    def encode(self, source: Tensor, paths: PathBatch | None) -> DecoderState:
+        """Read `source` [graphs, length], and give the state before the first output token."""
+        mask = source != PAD
+        bias = padding = torch.where(mask, 0.0, -torch.inf)[:, None, None]
+        if self.shape.t5:
+            positions = torch.arange(source.shape[1], device=source.device)
+            bias = bias + self.encoder_positions(positions - positions[:, None])
+            role = (source - self.shape.vocabulary + 1).clamp(min=0)  # roles follow the pieces
+            pieces = self._embed(source * (role == 0), 0)
+            roles = functional.embedding(role, self.roles) * _ROLE_SCALE
+            x = torch.where(role[..., None] > 0, roles, pieces)
+        else:
+            x = self._embed(source, 0)
+        if self.path_bias is not None:
+            bias = bias + self.path_bias(paths)
+        vectors = None if self.path_encoder is None else self.path_encoder(paths)
+        x = self.dropout(x)
+        for layer in self.encoder:
+            x = layer(x, mask, bias, vectors)
+        x = self.encoder_norm(x)
+        layers = (layer for layer in self.decoder if isinstance(layer, DecoderLayer))
+        return DecoderState([LayerCache(d.source_attention.remember(x)) for d in layers], padding)
+
+    def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:
+        """Read the next `tokens` [rows, length], advance `state`, and give their hidden states."""
+        positions = torch.arange(state.length + tokens.shape[1], device=tokens.device)
+        ahead = positions - positions[state.length :, None]
+        bias = torch.where(ahead > 0, -torch.inf, 0.0)
+        if self.shape.t5:
+            bias = bias + self.decoder_positions(ahead)
+        x = self.dropout(self._embed(tokens, state.length))
+        for layer, cache in zip(self.decoder, state.layers, strict=True):
+            x = layer(x, cache, bias, state.source_bias)
+        state.length += tokens.shape[1]
+        hidden: Tensor = self.decoder_norm(x)
+        return hidden
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        table = self.embedding if self.shape.tied else self.unembedding
+        return functional.linear(hidden * self.shape.output_scale, table).float()
+
+    def loss(
+        self, source: Tensor, paths: PathBatch | None, target: Tensor, smoothing: float = 0.0
+    ) -> Tensor:
+        """Give the summed cross-entropy of `target` [graphs, length], which ends in EOS."""
+        previous = functional.pad(target[:, :-1], (1, 0), value=PAD)
+        hidden = self.decode(previous, self.encode(source, paths)).flatten(0, 1)
+        real = (target.flatten() != PAD).nonzero()[:, 0]
+        logits = self.logits(hidden.index_select(0, real))
+        return functional.cross_entropy(
+            logits, target.flatten()[real], reduction="sum", label_smoothing=smoothing
+        )
+
+    def _embed(self, tokens: Tensor, start: int) -> Tensor:
+        vectors = functional.embedding(tokens, self.embedding)
+        if self.shape.t5:
+            return vectors
+        width, device = self.shape.width, tokens.device
+        rates = 10_000.0 ** (-torch.arange(0, width, 2, device=device) / width)
+        angles = torch.arange(start, start + tokens.shape[1], device=device)[:, None] * rates
+        return vectors * width**0.5 + torch.cat([angles.sin(), angles.cos()], 1)

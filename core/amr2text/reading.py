@@ -1,0 +1,68 @@
+"""The graphs that a model reads, from an AMR file or a linearised corpus."""
+
+from collections.abc import Iterator, Sequence
+
+from structkit.core.amr2text.config import GeneratorConfig
+from structkit.core.base.errors import InputError
+from structkit.core.base.files import PathArg, read_lines
+from structkit.core.base.parallel import Shard, read_shard
+from structkit.core.base.reporting import SILENT, Reporter
+from structkit.core.encodings.amr_sequences import concept_tree
+from structkit.core.formats.amr import Block, parse_block, skip_or_raise, split_blocks
+from structkit.core.formats.amr_corpus import Corpus, CorpusFiles, Graph, check_size
+
+
+def input_files(path: PathArg, config: GeneratorConfig, target: bool = False) -> Sequence[PathArg]:
+    """List the files that `read_graphs` opens."""
+    files = _corpus_files(path, config, target)
+    return files.all if files else [path]
+
+
+def read_graphs(
+    path: PathArg,
+    config: GeneratorConfig,
+    *,
+    target: bool = False,
+    skip_invalid: bool = False,
+    shard: Shard | None = None,
+    reporter: Reporter = SILENT,
+) -> Iterator[tuple[int, Graph | None]]:
+    """Yield each graph's number in the file, from 1, and the graph, or None if it is skipped."""
+    graph: Graph | None
+    if files := _corpus_files(path, config, target):
+        for number, row in read_shard(files.rows, shard, files.tokens):
+            try:
+                graph = files.parse(number, row)
+            except InputError as error:
+                graph = None
+                skip_or_raise(error, skip_invalid, reporter)
+            yield number, graph
+        return
+    for number, block in read_shard(lambda: _numbered_blocks(path), shard, path):
+        try:
+            graph = parse_block(block, path)
+            check_size(concept_tree(graph), path, graph.line)
+        except InputError as error:
+            graph = None
+            skip_or_raise(error, skip_invalid, reporter)
+        if not block.stray:
+            yield number, graph
+
+
+def _numbered_blocks(path: PathArg) -> Iterator[tuple[int, Block]]:
+    number = 0
+    for block in split_blocks(read_lines(path)):
+        number += not block.stray
+        yield number, block
+
+
+def _corpus_files(path: PathArg, config: GeneratorConfig, target: bool) -> CorpusFiles | None:
+    if (corpus := Corpus.named_by(path)) is None:
+        return None
+    return CorpusFiles.choose(
+        corpus,
+        baseline=config.paths == "baseline",
+        paths=config.reads_paths,
+        steps=config.path_steps,
+        target=target,
+    )

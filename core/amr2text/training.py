@@ -1,0 +1,143 @@
+"""Training a generator with the shared loop."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from structkit.core.amr2text.config import GeneratorConfig, generator_config
+from structkit.core.amr2text.examples import UNKNOWN, Example, batch_sources, cut_batches, hide, pad
+from structkit.core.amr2text.generator import Generator
+from structkit.core.amr2text.reading import input_files, read_graphs
+from structkit.core.base import limits
+from structkit.core.base.config import Settings
+from structkit.core.base.errors import InputError, UsageError
+from structkit.core.base.files import PathArg, Source, check_outputs
+from structkit.core.base.reporting import SILENT, Reporter
+from structkit.core.formats.amr import no_graphs
+from structkit.core.formats.amr_corpus import Corpus, Graph
+from structkit.core.metrics.text import text_scores
+from structkit.core.nn.distributed import Team
+from structkit.core.nn.runtime import choose_runtime
+from structkit.core.nn.training import Trained, Trainee, fit, read_clock
+
+
+def train(
+    settings: Settings, output: PathArg, *, resume: bool = False, reporter: Reporter = SILENT
+) -> dict[str, object]:
+    """Train the generator that `settings` describe, write it to `output`, and give a summary."""
+    config = generator_config(settings)
+    started = read_clock(config)
+    if not config.train:
+        raise UsageError("there is no training data.", "Name an AMR file with --train.")
+    reporter = reporter if Team.from_environment().leads else SILENT
+    runtime = choose_runtime(config.device, config.threads, config.precision)
+    train_files, dev_files = _inputs(config.train, config), _inputs(config.dev, config)
+    opened = [file for path in train_files + dev_files for file in input_files(path, config, True)]
+    check_outputs([output], [*opened, config.bpe_codes])
+    graphs = [graph for path in train_files for graph in _read(path, config, reporter)]
+    dev = [graph for path in dev_files for graph in _read(path, config, reporter)]
+    trainee = GeneratorTrainee(Generator.untrained(graphs, config), graphs, dev)
+    reporter.note(", ".join(f"{name}: {value}" for name, value in trainee.facts.items()))
+    trained = fit(
+        trainee, config, runtime, output, resume=resume, reporter=reporter, started=started
+    )
+    return {**trainee.facts, **trained.summary}
+
+
+def _inputs(names: Sequence[str], config: GeneratorConfig) -> list[Source]:
+    """Several files of one corpus name it once."""
+    sources = [Source(name, config.charset) for name in names]
+    return list({Corpus.named_by(source) or i: source for i, source in enumerate(sources)}.values())
+
+
+def _read(path: Source, config: GeneratorConfig, reporter: Reporter) -> list[Graph]:
+    found = read_graphs(
+        path, config, target=True, skip_invalid=config.skip_invalid, reporter=reporter
+    )
+    graphs, bare = [], []
+    for graph in (graph for _, graph in found if graph is not None):
+        words = len((graph.sentence or "").split())
+        if words > limits.AMR_CONCEPTS:
+            cause = f"this graph's sentence has more than {limits.AMR_CONCEPTS:,} words."
+            raise InputError(path, graph.line, cause, "Split the graph and its sentence.")
+        (graphs if words else bare).append(graph)
+    if not graphs and not bare:
+        raise no_graphs(path)
+    if not graphs:
+        remedy = "Write each graph below a line '# ::snt' and its sentence."
+        raise InputError(path, bare[0].line, "no graph here has a sentence.", remedy)
+    if bare:
+        place = f"{path}:{bare[0].line}"
+        reporter.warn(f"{place}: graphs with no sentence are left out, {len(bare)} in all.")
+    return graphs
+
+
+class GeneratorTrainee(Trainee[list[int]]):
+    def __init__(self, generator: Generator, graphs: Sequence[Graph], dev: Sequence[Graph]) -> None:
+        self.generator, self.network, self.config = generator, generator.network, generator.config
+        self.examples = [generator.encode(graph, with_target=True) for graph in graphs]
+        self.dev = [generator.encode(graph) for graph in dev]
+        self.references = [graph.sentence or "" for graph in dev]
+        counts = Counter(token for example in self.examples for token in set(example.source))
+        self._hiding = [self._hiding_rates(example, counts) for example in self.examples]
+        digest = hashlib.sha256()
+        for example in self.examples:
+            digest.update(repr((example.source, example.target)).encode())
+            if example.paths is not None:
+                digest.update(example.paths.steps.tobytes() + example.paths.index.tobytes())
+        self.fingerprint = digest.hexdigest()
+        self.facts: dict[str, Any] = {
+            "paths": self.config.paths,
+            "graphs": len(graphs),
+            "vocabulary": generator.network.shape.vocabulary,
+            "parameters": sum(parameter.numel() for parameter in self.network.parameters()),
+        }
+
+    def _hiding_rates(self, example: Example, counts: Counter[int]) -> dict[int, float]:
+        """Give each token that the sentence repeats its chance to become a placeholder."""
+        alpha, rates = self.config.word_dropout, {}
+        for token in sorted(set(example.source) & set(example.target) - example.copies.keys()):
+            if token > UNKNOWN:
+                floor = self.config.copy_rate if token in example.literals else 0.0
+                rates[token] = max(floor, alpha / (alpha + counts[token]))
+        return rates
+
+    def batches(self, rng: np.random.Generator) -> list[list[int]]:
+        lengths = np.array([example.length for example in self.examples])
+        totals = np.array([len(e.source) + len(e.target) for e in self.examples])
+        order = np.argsort(totals * rng.uniform(0.9, 1.1, len(totals))).tolist()
+        batches = list(cut_batches(order, lengths.tolist(), self.config.batch_tokens))
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def size(self, batch: list[int]) -> float:
+        return sum(len(self.examples[index].target) for index in batch)
+
+    def loss(self, batch: list[int]) -> Tensor:
+        network, examples = self.generator.network, []
+        draws = iter(torch.rand(sum(len(self._hiding[index]) for index in batch)).tolist())
+        for index in batch:
+            hidden = {token for token, rate in self._hiding[index].items() if next(draws) < rate}
+            examples.append(hide(self.examples[index], hidden, self.generator.codec.placeholders))
+        source, paths = batch_sources(examples, network.embedding.device)
+        target = pad([example.target for example in examples], source.device)
+        return network.loss(source, paths, target, self.config.label_smoothing)
+
+    def evaluate(self) -> dict[str, float]:
+        if not self.dev:
+            return {}
+        found = self.generator.search(self.dev, self.config.dev_beam)
+        scores = text_scores(self.references, [best.text for best, *_ in found], lowercase=True)
+        return {
+            "score": float(scores["bleu"]),
+            "bleu": float(scores["bleu"]),
+            "chrf": float(scores["chrf"]),
+        }
+
+    def save(self, output: PathArg, trained: Trained) -> None:
+        summary = {**self.facts, **trained.summary}
+        self.generator.save(output, {"summary": summary, "history": trained.history})

@@ -1,0 +1,53 @@
+import shutil
+
+import pytest
+import torch
+from amr_helpers import SAMPLES, save_tiny_t5, untrained
+
+from structkit.core.amr2text import Generator, parse_amr
+from structkit.core.amr2text.network import PAD
+
+pytest.importorskip("transformers")
+
+
+@pytest.fixture(scope="module")
+def pretrained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("t5")
+    save_tiny_t5(folder)
+    return folder
+
+
+@pytest.mark.parametrize("activation", ["relu", "gated-gelu"])
+def test_the_network_computes_what_transformers_does(tmp_path, activation):
+    theirs = save_tiny_t5(tmp_path, activation)
+    ours = untrained("none", pretrained=str(tmp_path)).network
+    source, target = torch.randint(3, 80, (2, 2, 30), generator=torch.Generator().manual_seed(0))
+    source[1, 11:] = PAD
+    expected = theirs(source, attention_mask=source != PAD, decoder_input_ids=target).logits
+    found = ours.logits(ours.decode(target, ours.encode(source, None)))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_a_target_decodes_to_its_sentence_whatever_its_characters(pretrained):
+    generator = untrained("bias", pretrained=str(pretrained))
+    (graph,) = parse_amr('# ::snt The owl is Żółć , too .\n(o / owl :new-role "Żółć")')
+    example = generator.encode(graph, with_target=True)
+    assert generator.codec.decode(example.target[:-1], example) == "The owl is Żółć, too."
+    assert example.paths.index.shape == (len(example.source),) * 2
+
+
+def test_fine_tuning_learns_the_bias_and_the_file_stands_alone(run, pretrained):
+    shutil.copytree(pretrained, "t5")
+    data = ["--train", SAMPLES / "dev.amr", "--set", "pretrained=t5", "--set", "epochs=2"]
+    run("train", "--config", "amr-t5", *data, "-o", "m")
+    shutil.rmtree("t5")
+    assert Generator.load("m").network.path_bias.weight.any()
+    assert (
+        len(run("amr-generate", "--model", "m", SAMPLES / "test.amr", "--beam", 1).out.splitlines())
+        == 8
+    )
+
+
+def test_a_folder_without_a_t5_is_refused(run, tmp_path):
+    data = ["--train", SAMPLES / "dev.amr", "--set", f"pretrained={tmp_path}"]
+    assert "cannot load" in run("train", "--config", "amr-t5", *data, "-o", "m", code=2).err
