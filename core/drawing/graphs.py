@@ -20,7 +20,9 @@ from structkit.core.structures.typed_graph import EdgeSet, Label
 _MOST_ARRANGED = 500
 """A type with more nodes stands in rows, in the order of its indices."""
 _MOST_LISTED = 12
-_ROW = 62
+_ROW, _GAP = 62, 26
+_BOWS = (0, 0.95, -0.95, 1.8, -1.8, 3, -3)
+_SAMPLES = [step / 16 for step in range(1, 16)]
 _FILLS = (
     *("#dbe9fb", "#fdebc8", "#d8f2df", "#eddffa", "#fbf6bd", "#d2f1f3"),
     *("#f9dcec", "#e4e7ec", "#e3efc2", "#ecdccb", "#c9d3f7", "#ffd9c2"),
@@ -66,34 +68,72 @@ class GraphDrawing:
     def canvas(self) -> Canvas:
         wrong = self.gold_labels()
         canvas = Canvas(2 * MARGIN, MARGIN)
-        places, widths = {}, {}
+        bands = {}
         for kind, labels in self.labels.items():
             texts = {*map(_text, labels), *(gold for key, gold in wrong.items() if key[0] == kind)}
-            widths[kind] = max(28, 12 + max((text_width(t, 12) for t in texts), default=0))
+            width = max(28, 12 + max((text_width(text, 12) for text in texts), default=0))
             within = [edges.pairs for edges in self.edges if edges.source == edges.target == kind]
             lattice = arrange(len(labels), np.concatenate([np.empty((0, 2), np.int64), *within]))
-            corner = MARGIN + widths[kind] / 2, canvas.height + 46
-            places[kind] = lattice * (widths[kind] + 26, _ROW) + corner
-            right, bottom = places[kind].max(axis=0, initial=0)
-            canvas.text(MARGIN, canvas.height + 12, kind, svg.FAINT, anchor="start")
+            bands[kind] = band = _Band((lattice @ [1, 1j]).tolist(), width, canvas.height)
+            right, bottom = band.place(band.corner)
             canvas.width = max(
-                canvas.width, max(right + widths[kind] / 2, text_width(kind)) + 2 * MARGIN
+                canvas.width, right + width / 2 + 2 * MARGIN, text_width(kind) + 2 * MARGIN
             )
-            canvas.height = max(bottom, canvas.height) + 44
+            canvas.height = bottom + 44
         for edges in sorted(self.edges, key=lambda edges: edges.source == edges.target):
             for source, target in dict.fromkeys(map(tuple, edges.pairs.tolist())):
-                ends = places[edges.source][source], places[edges.target][target]
-                _draw_edge(canvas, *ends, widths[edges.source], edges.source == edges.target)
-        for kind, labels in self.labels.items():
-            fills = _fills({*map(_text, labels)})
-            for node, (label, (x, y)) in enumerate(zip(labels, places[kind].tolist(), strict=True)):
+                _draw_edge(canvas, bands[edges.source], source, bands[edges.target], target)
+        for kind, band in bands.items():
+            canvas.text(MARGIN, band.top + 12, kind, svg.FAINT, anchor="start")
+            fills = _fills({*map(_text, self.labels[kind])})
+            for node, label in enumerate(self.labels[kind]):
+                x, y = band.place(band.points[node])
                 outline = svg.ERROR if (kind, node) in wrong else svg.LINE
-                canvas.box(x, y, widths[kind], 24, fills[_text(label)], outline)
+                canvas.box(x, y, band.width, 24, fills[_text(label)], outline)
                 canvas.text(x, y + 4, _text(label), size=12)
                 canvas.text(x - 3, y - 15, str(node), svg.FAINT, SMALL - 2, anchor="end")
                 if (kind, node) in wrong:
                     canvas.label(x, y + 22, wrong[kind, node], svg.GOLD)
         return canvas
+
+
+class _Band:
+    """The strip of the picture that holds one type. Lattice points are `column + row * 1j`."""
+
+    def __init__(self, points: list[complex], width: float, top: float) -> None:
+        self.points, self.width, self.top = points, width, top
+        self.taken = set(points)
+        self.corner = complex(
+            max(p.real for p in [0j, *points]), max(p.imag for p in [0j, *points])
+        )
+
+    def place(self, point: complex) -> tuple[float, float]:
+        left = 2 * MARGIN + self.width / 2
+        return left + point.real * (self.width + _GAP), self.top + 46 + point.imag * _ROW
+
+    def bend(self, start: complex, end: complex) -> complex:
+        """Give the control point of the flattest curve that hides least behind other nodes."""
+
+        def hidden(control: complex) -> int:
+            curve = (
+                (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end for t in _SAMPLES
+            )
+            return sum(self._covers(point, (start, end)) for point in curve)
+
+        middle, across = (start + end) / 2, 1j * (end - start) / abs(end - start)
+        return (
+            middle
+            if abs(end - start) < 2
+            else min((middle + bow * across for bow in _BOWS), key=hidden)
+        )
+
+    def _covers(self, point: complex, ends: tuple[complex, complex]) -> bool:
+        nearest = complex(round(point.real), round(point.imag))
+        if not (0 <= nearest.real <= self.corner.real and 0 <= nearest.imag <= self.corner.imag):
+            return True
+        gap = point - nearest
+        near = abs(gap.real) * (self.width + _GAP) < self.width / 2 + 2 and abs(gap.imag) < 0.25
+        return near and nearest in self.taken and nearest not in ends
 
 
 def _text(label: Label | None) -> str:
@@ -111,18 +151,15 @@ def _fills(labels: set[str]) -> dict[str, str]:
     return fills
 
 
-def _draw_edge(
-    canvas: Canvas, start: NDArray[np.float64], end: NDArray[np.float64], width: float, within: bool
-) -> None:
-    """A long edge bows, so that it does not pass for several short ones."""
-    (x, y), (dx, dy) = start.tolist(), (end - start).tolist()
-    if not dx and not dy:
+def _draw_edge(canvas: Canvas, band: _Band, source: int, other: _Band, target: int) -> None:
+    start, end = band.points[source], other.points[target]
+    x, y = band.place(start)
+    if other is not band:
+        canvas.path("M", x, y, "L", *other.place(end), color="#dfe3ea")
+    elif source == target:
         canvas.path("M", x + 4, y - 12, "c", -2, -16, 16, -16, 8, 0)
-    elif within and (abs(dx) > 1.5 * (width + 26) or abs(dy) > 1.5 * _ROW):
-        bow = math.copysign(56 / math.hypot(dx, dy), dx or -dy)
-        canvas.path("M", x, y, "q", dx / 2 + bow * dy, dy / 2 - bow * dx, dx, dy)
     else:
-        canvas.path("M", x, y, "l", dx, dy, color=svg.LINE if within else "#dfe3ea")
+        canvas.path("M", x, y, "Q", *band.place(band.bend(start, end)), *band.place(end))
 
 
 def arrange(n_nodes: int, pairs: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -148,7 +185,8 @@ def arrange(n_nodes: int, pairs: NDArray[np.int64]) -> NDArray[np.float64]:
     spare = np.column_stack(np.divmod(np.arange(n_nodes), math.isqrt(n_nodes)))
     lattice = np.unique(np.vstack([*(plane.round()[:, None] + near), spare]), axis=0)
     chosen = lattice[linear_sum_assignment(cdist(plane, lattice, "sqeuclidean"))[1]]
-    return np.asarray(chosen - chosen.min(axis=0), float)
+    closed_up = [np.unique(axis, return_inverse=True)[1] for axis in chosen.T]  # no empty lines
+    return np.column_stack(closed_up).astype(float)
 
 
 def _embed(distances: NDArray[np.float64]) -> NDArray[np.float64]:
