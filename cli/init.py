@@ -15,4 +15,5 @@ def command(folder: str) -> None:
     project = init_project(folder)
     for path in project.kept:
         click.echo(f"Kept your {path}.", err=True)
-    click.echo(f"Wrote {len(project.written)} files in {folder}.", err=True)
+    count = len(project.written)
+    click.echo(f"Wrote {count} file{'s' * (count != 1)} in '{folder}'.", err=True)

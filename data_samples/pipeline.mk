@@ -54,7 +54,7 @@ $(RUNS)/results.txt: $(SCORES) $(RUNS)/results.options
 
 # A config, and the files that it extends.
 config_files = $(if $(wildcard $1),$1 $(call config_files,$(filter-out $2 $1,\
-	$(shell sed -n 's/^extends: *//p' $1 | tr -d '\r\042\047')),$2 $1))
+	$(shell awk '/^extends:/ {print $$2}' $1 | tr -d '\r\042\047')),$2 $1))
 
 # $1 is a config, $2 a seed and $3 their folder. A run that was killed goes on from its checkpoint,
 # unless that is older than what the run depends on.
