@@ -13,6 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from structkit.core.base.files import PathArg
+from structkit.core.formats.graphs import write_graphs
+
 LENGTH = 10
 UP, DOWN, RIGHT, BACKGROUND, LEFT = range(5)
 _STEPS = {UP: (-1, 0), DOWN: (1, 0), RIGHT: (0, 1), LEFT: (0, -1)}
@@ -28,6 +31,12 @@ class Picture:
     @property
     def has_snake(self) -> bool:
         return bool(self.labels.any())
+
+
+def write_snakes(path: PathArg, snakes: int, seed: int = 0, hidden: bool = False) -> None:
+    """Write random pictures as a graph file. Hidden Snakes get the second node type."""
+    pictures = enumerate(draw_pictures(snakes, seed, hidden))
+    write_graphs(({"id": i, **picture_graph(picture, hidden)} for i, picture in pictures), path)
 
 
 def draw_pictures(snakes: int, seed: int = 0, hidden: bool = False) -> Iterator[Picture]:
@@ -83,14 +92,14 @@ def _holds_snake(colours: NDArray[np.int64]) -> bool:
     return False
 
 
-def pixel_features(picture: Picture) -> NDArray[np.float64]:
+def pixel_features(picture: Picture) -> NDArray[np.int64]:
     """Give each pixel, row by row, the one-hot colours of its 3x3 window: 45 features."""
     padded = np.pad(picture.colours, 1, constant_values=BACKGROUND)
     windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3))
-    return np.eye(5)[windows.reshape(-1, 9)].reshape(-1, 45)
+    return np.eye(5, dtype=np.int64)[windows.reshape(-1, 9)].reshape(-1, 45)
 
 
-def grid_edges(picture: Picture) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def grid_edges(picture: Picture) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Give the edges that go right and down, and both ends' features by direction: 180."""
     index = np.arange(picture.colours.size).reshape(picture.colours.shape)
     right = np.stack([index[:, :-1].ravel(), index[:, 1:].ravel()], axis=1)
@@ -101,11 +110,11 @@ def grid_edges(picture: Picture) -> tuple[NDArray[np.int64], NDArray[np.float64]
     return pairs, np.hstack([ends * goes_right, ends * ~goes_right])
 
 
-def picture_features(picture: Picture) -> NDArray[np.float64]:
+def picture_features(picture: Picture) -> NDArray[np.int64]:
     """Give the count of each colour, and the extent of the coloured cells: one row of 7."""
     extent = np.ptp(np.argwhere(picture.colours != BACKGROUND), axis=0)
     counts = np.bincount(picture.colours.ravel(), minlength=5)
-    return np.concatenate([counts, extent])[None].astype(float)
+    return np.concatenate([counts, extent])[None]
 
 
 def picture_graph(picture: Picture, typed: bool = False) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from structkit.core.base.errors import InputError
 
 Label: TypeAlias = str | int
+FIX = "FIX"
+"""Beside the seven operators: every literal is true."""
 
 
 class Place(NamedTuple):
@@ -84,15 +86,16 @@ class EdgeSet:
 class Literals(NamedTuple):
     """One literal for each of some nodes of a type; `nodes` None means all of them.
 
-    A label is a name, or, if `by_index`, a place among the type's labels. A type may be given by
-    its place among the types, and None means the only one.
+    With `by_index`, a number may stand for a named label by its place among the type's labels.
+    A type may be given by its place among the types, and None means the only one.
     """
 
     type: str | int | None
     nodes: tuple[int, ...] | None
-    label: Any
+    label: Label
     negated: bool = False
     by_index: bool = False
+    field: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,58 @@
+import click
+
+from structkit.cli import _options as options
+from structkit.cli._crf_summary import print_crf_summary
+from structkit.cli._report import reporting
+from structkit.core.base.files import Source
+
+
+@click.command(
+    epilog="Example: structkit crf-fit train.jsonl -o crf.model --dev dev.jsonl --set C=1"
+)
+@click.argument("graphs", type=options.INPUT)
+@click.option("-o", "--output", type=options.MODEL, required=True, help="Write the model here.")
+@click.option("--config", metavar="FILE", help="Settings, as YAML, INI or key=value lines.")
+@options.overrides
+@click.option("--dev", type=options.INPUT, help="Keep the weights that label these graphs best.")
+@click.option(
+    "--constraints",
+    type=options.INPUT,
+    multiple=True,
+    help="Constraints (.jsonl, .yaml) or rules (.rules, .mln) to train under.",
+)
+@click.option("--confusion", is_flag=True, help="Show accuracy and a confusion matrix per type.")
+@options.threads
+@options.seed
+@options.as_json
+@options.charset
+def command(
+    graphs: Source,
+    output: str,
+    config: str | None,
+    overrides: tuple[str, ...],
+    dev: Source | None,
+    constraints: tuple[Source, ...],
+    confusion: bool,
+    threads: int | None,
+    seed: int | None,
+    as_json: bool,
+) -> None:
+    """Train a CRF on the labelled graphs in GRAPHS, one JSON graph a line.
+
+    The main keys for --set are learner (ssvm, perceptron or likelihood), C and passes.
+    """
+    from structkit.core.jobs.crf import fit_crf
+
+    with reporting() as reporter:
+        summary = fit_crf(
+            graphs,
+            output,
+            config=config,
+            overrides=overrides if seed is None else (*overrides, f"seed={seed}"),
+            dev=dev,
+            constraints=constraints,
+            confusion=confusion,
+            threads=threads,
+            reporter=reporter,
+        )
+    print_crf_summary(summary, as_json)

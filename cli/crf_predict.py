@@ -1,0 +1,62 @@
+from typing import Any
+
+import click
+
+from structkit.cli import _options as options
+from structkit.cli._crf_summary import print_crf_summary
+from structkit.cli._report import check_json, reporting
+from structkit.core.base.files import Source
+
+
+@click.command(
+    epilog="Example: structkit crf-predict --model crf.model test.jsonl --constraints rules.yaml"
+)
+@click.argument("graphs", type=options.INPUT)
+@click.option("--model", type=options.MODEL, help="A trained CRF.  [default: the graphs' scores]")
+@click.option(
+    "--constraints",
+    type=options.INPUT,
+    multiple=True,
+    help="Constraints (.jsonl, .yaml) or rules (.rules, .mln) to obey.",
+)
+@options.output
+@click.option(
+    "--solver",
+    default="auto",
+    show_default=True,
+    metavar="NAME",
+    help="auto, relaxation (no search), toulbar2, or ad3 (the optional package).",
+)
+@click.option(
+    "--time-limit",
+    type=float,
+    default=10,
+    show_default=True,
+    metavar="S",
+    help="Seconds for each graph; inf for no limit.",
+)
+@click.option("--marginals", is_flag=True, help="Add each label's probability.")
+@click.option("--nbest", type=click.IntRange(min=1), metavar="K", help="Add the K best labellings.")
+@click.option("--confusion", is_flag=True, help="Show a confusion matrix against the gold labels.")
+@click.option("--allow-unsolved", is_flag=True, help="Exit with 0 even if a graph has no labels.")
+@options.shard
+@options.scheduler
+@options.threads
+@options.as_json
+@options.charset
+def command(
+    graphs: Source, output: str | None, allow_unsolved: bool, as_json: bool, **settings: Any
+) -> None:
+    """Label the graphs in GRAPHS without breaking a constraint.
+
+    Writes one JSON line for each graph, with a status: optimal, feasible (valid, but not proved
+    best), infeasible or unknown. The last two have no labels, and make the exit code 3.
+    """
+    from structkit.core.jobs.crf import predict_crf
+
+    check_json(as_json, output)
+    with reporting() as reporter:
+        summary = predict_crf(graphs, output, reporter=reporter, **settings)
+    print_crf_summary(summary, as_json)
+    if (summary["infeasible"] or summary["unknown"]) and not allow_unsolved:
+        click.get_current_context().exit(3)

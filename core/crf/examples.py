@@ -1,0 +1,153 @@
+"""Training graphs, ready for inference again and again under changing weights."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from structkit.core.crf.encoding import Encoded
+from structkit.core.crf.problem import Problem
+from structkit.core.inference._ad3 import Relaxation
+from structkit.core.inference.marginals import SumProduct
+from structkit.core.inference.search import balanced
+from structkit.core.inference.simplify import Simplified
+from structkit.core.inference.solution import Deadline
+from structkit.core.inference.solve import solve
+from structkit.core.structures.factor_graph import Indices, Scores
+
+ETA = 0.3
+OVER = 1.0
+ADAPT = False
+
+
+def gold_labels(problem: Problem) -> Indices:
+    """Give the gold label of every variable, having checked it against the constraints."""
+    graph, factors = problem.graph, problem.factors
+    gold: list[int] = []
+    for kind, nodes in graph.nodes.items():
+        place = graph.place.at(f"nodes.{kind}.labels")
+        if nodes.count and (nodes.labels is None or None in nodes.labels):
+            raise place.error("a label is missing.", "Give every node a label for training.")
+        gold += [problem.states[kind].find(label, kind, place) for label in nodes.labels or ()]  # type: ignore[arg-type]
+    labels = np.array(gold, np.int64)
+    if len(labels) == len(factors.sizes) and factors.allows(labels):
+        return labels
+    # Rules may add variables of their own, which the gold labels determine.
+    scores = factors.scores.copy()
+    scores[: factors.starts[len(labels)]] = -np.inf
+    scores[factors.starts[: len(labels)] + labels] = factors.unary[
+        factors.starts[: len(labels)] + labels
+    ]
+    found = solve(replace(factors, scores=scores))
+    if found.labels is None:
+        broken = "; ".join(map(str, problem.sources(found.conflict))) or "a hard rule"
+        remedy = "Correct the labels, or apply the constraint at prediction only."
+        raise graph.place.error(f"the gold labels break a constraint ({broken}).", remedy)
+    return found.labels
+
+
+class Example:
+    """One graph. Marginals are laid out like its scores, and weights are its `design`'s own.
+
+    `costs` is what each label adds to the loss. Weighted rules add fixed scores.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        encoded: Encoded,
+        class_weights: Mapping[str, Scores],
+        symmetries: Mapping[int, int],
+    ) -> None:
+        graph, gold = problem.factors, gold_labels(problem)
+        self.design = encoded.design()
+        self.gold = graph.cells(gold)
+        self.nodes = sum(map(len, problem.variables.values()))
+        wrong = np.zeros(len(gold))
+        for kind, variables in problem.variables.items():
+            wrong[variables] = class_weights[kind][gold[variables]]
+        self.costs = np.repeat(wrong, graph.sizes)
+        self.costs[self.gold[: len(gold)]] = 0
+        self._graph = replace(graph, scores=np.zeros(0))
+        self._fixed_at = np.flatnonzero(graph.scores)
+        self._fixed = graph.scores[self._fixed_at]
+        self._mirror = _mirror(encoded, symmetries)
+        self._simple = Simplified(self._graph)
+        self._relaxation: Relaxation | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        return self._simple.is_easy
+
+    def scores(self, weights: Scores, with_costs: bool) -> Scores:
+        scores = np.zeros(self._graph.tables[-1])
+        scores[self._fixed_at] = self._fixed
+        if with_costs:
+            scores[: len(self.costs)] += self.costs
+        self.design.add_scores(weights, scores)
+        return scores
+
+    def maximise(self, scores: Scores, iterations: int) -> tuple[Scores, float]:
+        """Give the best marginals less the gold ones, and a bound on how far they outscore gold.
+
+        On a loopy graph the marginals may be fractional, and AD3 resumes where it last stopped.
+        """
+        simple, normal = self._simple, self._simple.scores(scores)
+        found = np.zeros(len(normal))
+        if simple.is_easy:
+            messages = simple.messages()
+            messages.load(normal[: len(self.costs)], normal)
+            messages.sweep(summing=False, both_ways=False)
+            cells = simple.shape.cells(messages.backtrack())
+            found[cells], bound = 1, normal[cells].sum()
+        else:
+            if (relaxation := self._relaxation) is None:
+                relaxation = self._relaxation = Relaxation(simple.shape, simple.counts)
+                relaxation.eta = ETA
+                relaxation.overshoot = OVER
+            relaxation.load(normal)
+            residuals = relaxation.iterate(iterations, 1e-6)
+            if ADAPT:
+                relaxation.eta = balanced(relaxation.eta, *residuals)
+            relaxation.marginals(found)
+            bound = relaxation.bound()
+            relaxation.unload()
+        excess = simple.spread(found)
+        excess[self.gold] -= 1
+        return excess, bound - scores[self.gold].sum()
+
+    def expect(self, scores: Scores) -> tuple[Scores, float]:
+        """Give the expected marginals less the gold ones, and gold's negative log likelihood."""
+        found = self._sum_product.run(scores, Deadline(), sweeps=30)
+        found.values[self.gold] -= 1
+        return found.values, found.log_z - scores[self.gold].sum()
+
+    @cached_property
+    def _sum_product(self) -> SumProduct:
+        return SumProduct(self._graph)
+
+    def loss(self, excess: Scores) -> float:
+        """Give the part of the marginals' lead over gold that no weight affects."""
+        fixed = np.where(self._fixed > -np.inf, self._fixed, 0)
+        return float(excess[: len(self.costs)] @ self.costs + excess[self._fixed_at] @ fixed)
+
+    def joint_feature(self, marginals: Scores) -> Scores:
+        own = self.design.joint_feature(marginals)
+        for first, labels, sign in self._mirror:
+            table = own[first : first + labels * labels].reshape(labels, labels)
+            table[:] = (table + sign * table.T) / 2
+        return own
+
+
+def _mirror(encoded: Encoded, symmetries: Mapping[int, int]) -> list[tuple[int, int, int]]:
+    """List the start, side and sign of the graph's own tables that have a symmetry."""
+    marked = np.flatnonzero(np.isin(encoded.shared, list(symmetries))) if symmetries else []
+    return [
+        (
+            encoded.own[f],
+            round((encoded.own[f + 1] - encoded.own[f]) ** 0.5),
+            symmetries[encoded.shared[f]],
+        )
+        for f in marked
+    ]

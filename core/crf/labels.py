@@ -1,0 +1,38 @@
+"""A node type's labels, and finding them as users spell them."""
+
+from collections.abc import Iterable
+
+from structkit.core.base.errors import suggest
+from structkit.core.structures.typed_graph import Label, Place
+
+_YAML_WORDS = {True: ("true", "yes", "on"), False: ("false", "no", "off")}
+
+
+class States:
+    """The labels of one type, in the order of their scores. `3` and `"3"` are the same label."""
+
+    def __init__(self, labels: Iterable[Label]) -> None:
+        self.labels = tuple(labels)
+        self._index = {str(label): i for i, label in enumerate(self.labels)}
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def get(self, label: Label | None) -> int:
+        """Give a label's place, or -1."""
+        if label is None:
+            return -1
+        if isinstance(label, bool) and str(label) not in self._index:  # YAML's unquoted `yes`
+            spelt = [i for text, i in self._index.items() if text.lower() in _YAML_WORDS[label]]
+            return spelt[0] if len(spelt) == 1 else -1
+        return self._index.get(str(label), -1)
+
+    def find(self, label: Label, kind: str, place: Place, by_index: bool = False) -> int:
+        """Give a label's place. `by_index` lets a number stand for a named label."""
+        named = any(not isinstance(each, int) for each in self.labels) if by_index else False
+        if (found := self.get(label)) >= 0:
+            return found
+        if named and type(label) is int and 0 <= label < len(self):
+            return label
+        cause = f"unknown label '{label}' for type '{kind}'."
+        raise place.error(cause, suggest(str(label), self.labels))

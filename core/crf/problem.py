@@ -1,0 +1,196 @@
+"""A typed graph and its constraints as a factor graph, and the way back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from structkit.core.base import limits
+from structkit.core.base.errors import suggest
+from structkit.core.crf.labels import States
+from structkit.core.crf.schema import Schema
+from structkit.core.structures.factor_graph import (
+    OPERATORS,
+    XOROUT,
+    FactorGraphBuilder,
+    Indices,
+    Scores,
+)
+from structkit.core.structures.typed_graph import (
+    FIX,
+    Constraint,
+    Label,
+    Literals,
+    Place,
+    TypedGraph,
+)
+
+if TYPE_CHECKING:
+    from structkit.core.logic.graph_rules import GraphRules
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What binds a graph beside its own constraints: listed ones, and rule files."""
+
+    constraints: Sequence[Constraint] = ()
+    programs: Sequence["GraphRules"] = ()
+
+
+NO_RULES = Rules()
+
+
+class Problem:
+    """The nodes become the first variables, type by type, and the edges the first edges.
+
+    With a model's `schema`, the scores are left for the model to add; without, they are the
+    graph's own. `constant` is what weighted rules add to every labelling.
+    """
+
+    def __init__(
+        self, graph: TypedGraph, rules: Rules = NO_RULES, schema: Schema | None = None
+    ) -> None:
+        self.graph = graph
+        self.states = _own_states(graph) if schema is None else schema.states
+        self.variables: dict[str, Indices] = {}
+        self._sources: list[tuple[range, Place]] = []
+        self._check_size()
+        builder = FactorGraphBuilder()
+        for kind, nodes in graph.nodes.items():
+            shape = nodes.count, len(self.states.get(kind, ()))
+            own = schema is None and nodes.scores is not None
+            self.variables[kind] = builder.add_variables(nodes.scores if own else np.zeros(shape))
+        for i, edges in enumerate(graph.edges):
+            if len(edges.pairs):
+                ends = [
+                    self.variables[k][edges.pairs[:, s]]
+                    for s, k in enumerate((edges.source, edges.target))
+                ]
+                builder.add_edges(np.column_stack(ends), self._tables(i, own=schema is None))
+        for constraint in (*graph.constraints, *rules.constraints):
+            first = builder.n_constraints
+            self._add_constraint(builder, constraint)
+            self._sources.append((range(first, builder.n_constraints), constraint.place))
+        self.constant = 0.0
+        for program in rules.programs:
+            labels = {kind: states.labels for kind, states in self.states.items()}
+            known = () if schema is None else schema.numbers
+            named = {key.name: (key.source, key.target) for key in known if key.name and key.target}
+            grounded = program.ground(graph, labels, self.variables, builder, named)
+            self.constant += grounded.constant
+            self._sources += grounded.constraints
+        self.factors = builder.build()
+
+    def labels(self, chosen: Indices) -> dict[str, list[Label]]:
+        """Name a labelling's labels, type by type."""
+        return {
+            kind: [self.states[kind].labels[label] for label in chosen[variables].tolist()]
+            for kind, variables in self.variables.items()
+        }
+
+    def by_type(self, values: Scores) -> dict[str, Scores]:
+        """Cut values that are laid out like the unary scores into `[node, label]` for each type."""
+        return {
+            kind: values[
+                self.factors.starts[own][:, None] + np.arange(len(self.states.get(kind, ())))
+            ]
+            for kind, own in self.variables.items()
+        }
+
+    def sources(self, constraints: Sequence[int]) -> list[Place]:
+        """Tell where the factor graph's constraints were written."""
+        wanted = set(constraints)
+        places = (
+            place for numbers, place in self._sources if wanted and not wanted.isdisjoint(numbers)
+        )
+        return list(dict.fromkeys(places))
+
+    def _check_size(self) -> None:
+        graph, total = self.graph, 0
+        for kind, nodes in graph.nodes.items():
+            if nodes.count and not self.states.get(kind):
+                known = [name for name, labels in self.states.items() if labels]
+                cause = f"unknown type '{kind}': the model was not trained on such nodes."
+                raise graph.place.at(f"nodes.{kind}").error(cause, suggest(kind, known))
+            total += nodes.count and nodes.count * len(self.states[kind])
+        for edges in graph.edges:
+            if len(edges.pairs):
+                total += (
+                    len(edges.pairs)
+                    * len(self.states[edges.source])
+                    * len(self.states[edges.target])
+                )
+        if total > limits.GRAPH_SCORES:
+            cause = f"the graph needs {total:,} scores, past the limit of {limits.GRAPH_SCORES:,}."
+            raise graph.place.error(cause, "Split the graph, or use fewer labels.")
+
+    def _tables(self, number: int, own: bool) -> Scores:
+        edges, place = self.graph.edges[number], self.graph.place.at(f"edges[{number}]")
+        shape = len(self.states[edges.source]), len(self.states[edges.target])
+        if not own or (edges.scores is None and edges.features is None and edges.name is not None):
+            return np.zeros(shape)  # named edges may be there for rules alone
+        if edges.scores is None:
+            raise place.error("'scores' is missing.", "Give scores, or name a model with --model.")
+        if edges.scores.shape[1:] != shape:
+            cause = "each table is {} by {}, but the types have {} and {} labels."
+            remedy = "Write scores[edge][from label][to label]."
+            raise place.at("scores").error(cause.format(*edges.scores.shape[1:], *shape), remedy)
+        return edges.scores
+
+    def _add_constraint(self, builder: FactorGraphBuilder, constraint: Constraint) -> None:
+        runs = [self._resolve(literals, constraint.place) for literals in constraint.literals]
+        lengths = [len(variables) for variables, _ in runs]
+        variables = np.concatenate([np.zeros(0, np.int64), *(variables for variables, _ in runs)])
+        labels = np.array([label for _, label in runs], np.int64).repeat(lengths)
+        negated = np.array([each.negated for each in constraint.literals], bool).repeat(lengths)
+        if constraint.operator == FIX:
+            builder.add_constraints("OR", variables[:, None], labels[:, None], negated[:, None])
+        elif len(variables) or OPERATORS.index(constraint.operator) < XOROUT:
+            builder.add_constraints(constraint.operator, variables, labels, negated)
+        else:
+            cause = f"{constraint.operator} has no literals in graph '{self.graph.id}'."
+            raise constraint.place.error(cause, "Give at least its output.")
+
+    def _resolve(self, literals: Literals, place: Place) -> tuple[Indices, int]:
+        place = place._replace(field=literals.field)
+        kind = self._type_called(literals.type, place)
+        variables = self.variables.get(kind, np.zeros(0, np.int64))
+        if literals.nodes is not None:
+            if (last := max(literals.nodes, default=-1)) >= len(variables):
+                raise place.error(
+                    f"node {last} is out of range: type '{kind}' has {len(variables)} nodes "
+                    f"in graph '{self.graph.id}'.",
+                    "Count nodes from 0 within their type.",
+                )
+            variables = variables[list(literals.nodes)]
+        if not self.states[kind]:
+            return variables, 0
+        return variables, self.states[kind].find(literals.label, kind, place, literals.by_index)
+
+    def _type_called(self, name: str | int | None, place: Place) -> str:
+        kinds = list(self.states)
+        if name is None:
+            if len(kinds) == 1:
+                return kinds[0]
+            cause = f"no type is named, and the graph has {len(kinds)}."
+            raise place.error(cause, "Name the type, or give one list of nodes for each type.")
+        if str(name) in self.states and (isinstance(name, str) or all(map(str.isdecimal, kinds))):
+            return str(name)
+        if isinstance(name, int) and name < len(kinds):
+            return kinds[name]
+        raise place.error(f"unknown type '{name}'.", suggest(str(name), kinds))
+
+
+def _own_states(graph: TypedGraph) -> dict[str, States]:
+    states = {}
+    for kind, nodes in graph.nodes.items():
+        place = graph.place.at(f"nodes.{kind}")
+        if nodes.count and nodes.scores is None:
+            raise place.error("'scores' is missing.", "Give scores, or name a model with --model.")
+        width = 0 if nodes.scores is None else nodes.scores.shape[1]
+        if nodes.count and not 1 <= width <= limits.GRAPH_LABELS:
+            remedy = f"Give each node from 1 to {limits.GRAPH_LABELS:,} scores."
+            raise place.at("scores").error(f"each row has {width:,} scores.", remedy)
+        states[kind] = States(range(width) if nodes.states is None else nodes.states)
+    return states

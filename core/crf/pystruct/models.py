@@ -1,0 +1,347 @@
+"""pystruct's CRF models: their constructors, their X and Y, and their order of weights."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from structkit.core.base.errors import StructkitError, UsageError
+from structkit.core.crf.encoding import encode
+from structkit.core.crf.estimator import label_all
+from structkit.core.crf.model import Model
+from structkit.core.crf.prediction import Prediction, Request
+from structkit.core.crf.problem import Problem, Rules
+from structkit.core.crf.schema import Block, Key, Schema
+from structkit.core.formats import fields
+from structkit.core.formats.graphs import parse_graph
+from structkit.core.structures.factor_graph import Indices, Scores, offsets
+from structkit.core.structures.typed_graph import Place, TypedGraph
+
+
+class UnsolvedError(StructkitError):
+    """No labelling was found that obeys a graph's constraints; `prediction` tells why."""
+
+    def __init__(self, prediction: Prediction) -> None:
+        super().__init__(prediction)
+        self.prediction = prediction
+
+    def __str__(self) -> str:
+        found = self.prediction
+        why = (
+            f"these conflict: {'; '.join(found.conflict)}" if found.conflict else "raise time_limit"
+        )
+        return f"graph {found.id} is {found.status}; {why}."
+
+
+class NodeTypeEdgeFeatureGraphCRF:
+    """Several node types. X is `(node features per type, edges and their features per pair)`.
+
+    Y lists type 0's nodes, then type 1's, each label raised by the earlier types' label counts.
+    Whatever `inference_method` names, inference is structkit's: exact within `time_limit`.
+    """
+
+    time_limit: float | None = 10.0
+
+    def __init__(
+        self,
+        n_types: int,
+        l_n_states: Any,
+        l_n_features: Any,
+        a_n_edge_features: Any,
+        inference_method: Any = "ad3",
+        l_class_weight: Any = None,
+    ) -> None:
+        self.n_types, self.inference_method = n_types, inference_method
+        self.l_n_states, self.l_n_features = list(l_n_states), list(l_n_features)
+        self.a_n_edge_features, self.l_class_weight = np.asarray(a_n_edge_features), l_class_weight
+        sizes = len(self.l_n_states), len(self.l_n_features), *self.a_n_edge_features.shape
+        if sizes != (n_types,) * 4:
+            remedy = "Give one count for each type, and one of edge features for each ordered pair."
+            raise UsageError(f"the counts do not fit {n_types} types.", remedy)
+
+    def initialize(self, X: Sequence[Any], Y: Any = None) -> None:
+        """The constructor gave every size, so there is nothing to find."""
+
+    def setInferenceMethod(self, inference_method: Any) -> None:
+        self.inference_method = inference_method
+
+    def setInferenceException(self, raising: bool) -> bool:
+        """A graph without a valid labelling always raises `UnsolvedError`."""
+        return raising
+
+    def flattenY(self, lY_by_typ: Sequence[Any]) -> Indices:
+        shifts = offsets(self.l_n_states)[:-1]
+        return np.concatenate(
+            [np.asarray(y, np.int64) + k for y, k in zip(lY_by_typ, shifts, strict=True)]
+        )
+
+    def unflattenY(self, X: Any, flatY: Any) -> list[Indices]:
+        """`X` is the one graph that `flatY` labels, or just its node features."""
+        only_nodes = (
+            isinstance(X, list)
+            and len(X) == self.n_types
+            and all(getattr(a, "ndim", 0) == 2 for a in X)
+        )
+        nodes = X if only_nodes else self._parts(X)[0]
+        cuts, flat = offsets([_rows(each) for each in nodes]), np.asarray(flatY, np.int64).ravel()
+        if len(flat) != cuts[-1]:
+            raise UsageError(
+                f"there are {len(flat)} labels for {cuts[-1]} nodes.", "Give one each."
+            )
+        return [
+            y - k
+            for y, k in zip(np.split(flat, cuts[1:-1]), offsets(self.l_n_states), strict=False)
+        ]
+
+    @property
+    def size_joint_feature(self) -> int:
+        return len(self.public_weights(np.zeros(self.schema().size)))
+
+    def joint_feature(self, x: Any, y: Any) -> Scores:
+        schema, graph = self.schema(), self.graph(x, y)
+        problem = Problem(graph, schema=schema)
+        chosen, joint = np.zeros(len(problem.factors.scores)), np.zeros(schema.size)
+        chosen[problem.factors.cells(np.concatenate(self.unflattenY(x, y)))] = 1
+        design = encode(problem, schema).design()
+        design.add_to(joint, 1, design.joint_feature(chosen))
+        return self._public_feature(joint)
+
+    def loss(self, y: Any, y_hat: Any) -> float:
+        gold = np.asarray(y, np.int64)
+        return float(np.concatenate(self._class_weights())[gold][gold != np.asarray(y_hat)].sum())
+
+    def max_loss(self, y: Any) -> float:
+        return self.loss(y, -1)
+
+    def inference(
+        self,
+        x: Any,
+        w: Any,
+        relaxed: bool = False,
+        return_energy: bool = False,
+        constraints: Any = None,
+    ) -> Any:
+        """Give the best labelling, which is never fractional."""
+        (y,) = self.batch_inference([x], w, constraints=[constraints])
+        return (y, -float(self.joint_feature(x, y) @ w)) if return_energy else y
+
+    def batch_inference(
+        self,
+        X: Sequence[Any],
+        w: Any,
+        relaxed: Any = None,
+        constraints: Any = None,
+        threads: int | None = 1,
+    ) -> list[Indices]:
+        """`constraints` holds one list of tuples for each graph."""
+        per_graph = [None] * len(X) if constraints is None else list(constraints)
+        if len(per_graph) != len(X):
+            cause = f"there are {len(per_graph)} lists of constraints for {len(X)} graphs."
+            raise UsageError(cause, "Give one list for each graph; it may be empty.")
+        weights = fields.as_numbers(w, Place("w"), 1)
+        if len(weights) != self.size_joint_feature:
+            raise UsageError(f"w has {len(weights)} weights.", f"Give {self.size_joint_feature}.")
+        model = Model(self.schema(), self._own_weights(weights))
+        graphs = [(self.graph(x, None, i, per_graph[i]), Rules()) for i, x in enumerate(X)]
+        labellings = []
+        for found in label_all(model, graphs, Request(time_limit=self.time_limit), threads):
+            if found.labels is None:
+                raise UnsolvedError(found)
+            labellings.append(self.flattenY(list(found.labels.values())))
+        return labellings
+
+    def graph(self, x: Any, y: Any = None, number: int = 0, constraints: Any = None) -> TypedGraph:
+        """Give one of pystruct's graphs as one of structkit's, whose types are "0", "1", ..."""
+        place, types = Place(f"X[{number}]"), self.n_types
+        nodes, edges, features = self._parts(x)
+        if (len(nodes), len(edges), len(features)) != (types, types**2, types**2):
+            remedy = (
+                "Give node features for each type, then edges and their features for each pair."
+            )
+            raise place.error(f"the graph does not fit {types} types.", remedy)
+        labels = [None] * types if y is None else self.unflattenY(x, y)
+        for kind, own in enumerate(labels):
+            if own is not None and ((own < 0) | (own >= self.l_n_states[kind])).any():
+                remedy = "Raise each type's labels by the label counts of the earlier types."
+                raise Place(f"Y[{number}]").error(f"a label is not one of type {kind}'s.", remedy)
+        graph = {
+            "nodes": {
+                kind: {"features": rows if _rows(rows) else [], "labels": labels[kind]}
+                for kind, rows in enumerate(nodes)
+            },
+            "edges": [
+                {
+                    "from": pair // types,
+                    "to": pair % types,
+                    "pairs": pairs,
+                    "features": features[pair],
+                }
+                for pair, pairs in enumerate(edges)
+                if _rows(pairs)
+            ],
+            "constraints": constraints,
+        }
+        return parse_graph(graph, place, number)
+
+    def schema(self) -> Schema:
+        kinds = [str(kind) for kind in range(self.n_types)]
+        blocks = [
+            Block(Key(kind), int(n)) for kind, n in zip(kinds, self.l_n_features, strict=True)
+        ]
+        for (a, b), count in np.ndenumerate(self.a_n_edge_features):
+            blocks.append(Block(Key(kinds[a], kinds[b]), int(count)))
+        return Schema({k: range(n) for k, n in zip(kinds, self.l_n_states, strict=True)}, blocks)
+
+    def settings(self) -> dict[str, Any]:
+        """Give the config keys that the model decides."""
+        weights = {str(k): dict(enumerate(w.tolist())) for k, w in enumerate(self._class_weights())}
+        weighted = {} if self.l_class_weight is None else {"class_weights": weights}
+        return {"bias": False, "scale": False, **weighted}
+
+    def public_weights(self, own: Scores) -> Scores:
+        """Reorder weights: pystruct's node blocks are `[label][feature]`."""
+        public = own.copy()
+        for run, labels, features in self._node_blocks():
+            public[run] = own[run].reshape(features, labels).T.ravel()
+        return public
+
+    def _own_weights(self, public: Scores) -> Scores:
+        own = public.copy()
+        for run, labels, features in self._node_blocks():
+            own[run] = public[run].reshape(labels, features).T.ravel()
+        return own
+
+    def _public_feature(self, own: Scores) -> Scores:
+        return self.public_weights(own)
+
+    def _node_blocks(self) -> Iterator[tuple[slice, int, int]]:
+        cuts = offsets(np.multiply(self.l_n_states, self.l_n_features))
+        return zip(map(slice, cuts, cuts[1:]), self.l_n_states, self.l_n_features, strict=True)
+
+    def _class_weights(self) -> list[Scores]:
+        given = [None] * self.n_types if self.l_class_weight is None else self.l_class_weight
+        pairs = zip(given, self.l_n_states, strict=True)
+        return [np.ones(n) if w is None else np.asarray(w, float).reshape(n) for w, n in pairs]
+
+    def _parts(self, x: Any) -> Any:
+        return x
+
+
+class EdgeFeatureGraphCRF(NodeTypeEdgeFeatureGraphCRF):
+    """One type. X is `(node features, edges, edge features)`. Sizes left out come from the data."""
+
+    def __init__(
+        self,
+        n_states: int | None = None,
+        n_features: int | None = None,
+        n_edge_features: int | None = None,
+        inference_method: Any = None,
+        class_weight: Any = None,
+        symmetric_edge_features: Any = None,
+        antisymmetric_edge_features: Any = None,
+    ) -> None:
+        self.n_states, self.n_features, self.n_edge_features = n_states, n_features, n_edge_features
+        self.inference_method, self.class_weight = inference_method, class_weight
+        self.symmetric_edge_features, self.antisymmetric_edge_features = (
+            [] if listed is None else [int(feature) for feature in listed]
+            for listed in (symmetric_edge_features, antisymmetric_edge_features)
+        )
+        self._set_sizes()
+
+    def _set_sizes(self) -> None:
+        counts = [self.n_states or 0], [self.n_features or 0], [[self.n_edge_features or 0]]
+        weights = None if self.class_weight is None else [self.class_weight]
+        super().__init__(1, *counts, self.inference_method, weights)
+
+    def initialize(self, X: Sequence[Any], Y: Any = None) -> None:
+        def width(rows: Iterator[Any]) -> int:
+            return next((int(np.shape(each)[1]) for each in rows if _rows(each)), 0)
+
+        self.n_features = self.n_features or width(self._parts(x)[0][0] for x in X)
+        self.n_edge_features = self.n_edge_features or width(self._parts(x)[2][0] for x in X)
+        self.n_states = self.n_states or 1 + max(int(np.max(y, initial=0)) for y in Y)
+        self._set_sizes()
+
+    def settings(self) -> dict[str, Any]:
+        symmetric, antisymmetric = self.symmetric_edge_features, self.antisymmetric_edge_features
+        return super().settings() | {"symmetric": symmetric, "antisymmetric": antisymmetric}
+
+    def _own_weights(self, public: Scores) -> Scores:
+        return self._project(super()._own_weights(public))
+
+    def _public_feature(self, own: Scores) -> Scores:
+        return self.public_weights(self._project(own))
+
+    def _project(self, own: Scores) -> Scores:
+        (k,) = self.l_n_states
+        tables = own[k * self.l_n_features[0] :].reshape(-1, k, k)
+        for sign, which in (
+            (1, self.symmetric_edge_features),
+            (-1, self.antisymmetric_edge_features),
+        ):
+            tables[which] = (tables[which] + sign * tables[which].transpose(0, 2, 1)) / 2
+        return own
+
+    def _parts(self, x: Any) -> Any:
+        return [[part] for part in x]
+
+
+class GraphCRF(EdgeFeatureGraphCRF):
+    """X is `(node features, edges)`. Undirected edges have only the lower triangle of weights."""
+
+    def __init__(
+        self,
+        n_states: int | None = None,
+        n_features: int | None = None,
+        inference_method: Any = None,
+        class_weight: Any = None,
+        directed: bool = False,
+    ) -> None:
+        self.directed = directed
+        super().__init__(
+            n_states, n_features, 1, inference_method, class_weight, [] if directed else [0]
+        )
+
+    def public_weights(self, own: Scores) -> Scores:
+        public, (k,) = super().public_weights(own), self.l_n_states
+        if self.directed:
+            return public
+        return np.append(public[: -k * k], public[-k * k :].reshape(k, k)[np.tril_indices(k)])
+
+    def _own_weights(self, public: Scores) -> Scores:
+        if self.directed:
+            return super()._own_weights(public)
+        (k,) = self.l_n_states
+        cut, table = k * self.l_n_features[0], np.zeros((k, k))
+        table[np.tril_indices(k)] = table.T[np.tril_indices(k)] = public[cut:]
+        return super()._own_weights(np.append(public[:cut], table))
+
+    def _public_feature(self, own: Scores) -> Scores:
+        if not self.directed:  # one weight stands for both orders of two labels
+            (k,) = self.l_n_states
+            own[-k * k :] *= 2 - np.eye(k).ravel()
+        return super()._public_feature(own)
+
+    def _parts(self, x: Any) -> Any:
+        return [x[0]], [x[1]], [None]
+
+
+class ChainCRF(GraphCRF):
+    """X is the node features of a sequence."""
+
+    def __init__(
+        self,
+        n_states: int | None = None,
+        n_features: int | None = None,
+        inference_method: Any = None,
+        class_weight: Any = None,
+        directed: bool = True,
+    ) -> None:
+        super().__init__(n_states, n_features, inference_method, class_weight, directed)
+
+    def _parts(self, x: Any) -> Any:
+        return [x], [np.arange(max(_rows(x) - 1, 0))[:, None] + np.arange(2)], [None]
+
+
+def _rows(array: Any) -> int:
+    return 0 if array is None else int(array.shape[0] if hasattr(array, "shape") else len(array))

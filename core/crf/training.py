@@ -1,0 +1,160 @@
+"""From labelled graphs to a model."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from structkit.core.base.errors import UsageError, suggest
+from structkit.core.base.parallel import count_threads
+from structkit.core.base.reporting import SILENT, Reporter
+from structkit.core.crf import evaluation
+from structkit.core.crf.config import CRFConfig
+from structkit.core.crf.encoding import Encoded, encode
+from structkit.core.crf.examples import Example
+from structkit.core.crf.learners import LEARNERS, Task
+from structkit.core.crf.model import Model
+from structkit.core.crf.prediction import Request, predict
+from structkit.core.crf.problem import Problem, Rules
+from structkit.core.crf.schema import Schema, learn_schema
+from structkit.core.structures.factor_graph import Scores
+from structkit.core.structures.typed_graph import Place, TypedGraph
+
+Ruled: TypeAlias = tuple[TypedGraph, Rules]
+_QUICKLY = Request(solver="relaxation", time_limit=None)
+
+
+def train(
+    graphs: Sequence[Ruled],
+    config: CRFConfig,
+    *,
+    dev: Sequence[Ruled] = (),
+    schema: Schema | None = None,
+    threads: int | None = None,
+    reporter: Reporter = SILENT,
+    checkpoint: Callable[[Model], None] = lambda _: None,
+) -> Model:
+    """Fit a model. With `dev` graphs, keep the weights that label them best."""
+    if not any(nodes.count for graph, _ in graphs for nodes in graph.nodes.values()):
+        place = Place(graphs[0][0].place.path if graphs else "graphs")
+        raise place.error("there are no nodes to learn from.", "Give labelled graphs.")
+    schema = schema or learn_schema([graph for graph, _ in graphs], config)
+    examples, factors = _examples(graphs, schema, config)
+    model = Model(schema, np.zeros(schema.size), config)
+    for graph, rules in dev:
+        model.problem(graph, rules)  # so that a fault shows before training, not after
+    if dev and not any(evaluation.compare(graph, None) for graph, _ in dev):
+        raise Place(dev[0][0].place.path).error("no node has a label.", "Give labelled dev graphs.")
+    reporter.note(f"{len(graphs):,} graphs, {schema.size:,} weights")
+    workers = count_threads(threads)
+    progress = _Progress(model, factors, dev, reporter, checkpoint)
+    with ThreadPoolExecutor(workers) as pool, threadpool_limits(1):
+        task = Task(examples, schema.size, config, pool, workers, progress.after_pass)
+        figures = LEARNERS[config.learner](task) if schema.size else {}
+    kept = progress.finish()
+    summary = {
+        "learner": config.learner,
+        "graphs": len(graphs),
+        "labels": {kind: len(states) for kind, states in schema.states.items()},
+        "weights": schema.size,
+        "passes": len(progress.history),
+        **figures,
+        **kept.summary,
+    }
+    return replace(kept, summary=summary, history=progress.history)
+
+
+def evaluate(
+    model: Model, graphs: Sequence[Ruled], request: Request = _QUICKLY
+) -> evaluation.Pairs:
+    pairs: evaluation.Pairs = Counter()
+    for graph, rules in graphs:
+        pairs.update(
+            evaluation.compare(graph, predict(model.problem(graph, rules)[0], request).labels)
+        )
+    return pairs
+
+
+@dataclass
+class _Progress:
+    model: Model
+    factors: Scores | None
+    dev: Sequence[Ruled]
+    reporter: Reporter
+    checkpoint: Callable[[Model], None]
+
+    def __post_init__(self) -> None:
+        self.history: list[dict[str, Any]] = []
+        self._start = time.monotonic()
+        self._best: tuple[float, Model] | None = None
+
+    def after_pass(self, weights: Scores, figures: dict[str, float]) -> bool:
+        config, number = self.model.config, len(self.history) + 1
+        self.model = replace(
+            self.model, weights=weights if self.factors is None else weights * self.factors
+        )
+        row: dict[str, Any] = {"pass": number, **figures}
+        if self.dev:
+            row["dev"] = self._score_dev(number) if number % config.dev_every == 0 else None
+        self.history.append(row)
+        seconds = time.monotonic() - self._start
+        self.reporter.row({**row, "seconds": seconds})
+        self.checkpoint(self._best[1] if self._best else self.model)
+        return config.max_minutes is None or seconds < 60 * config.max_minutes
+
+    def finish(self) -> Model:
+        if self.dev and (not self.history or self.history[-1]["dev"] is None):
+            self._score_dev(len(self.history))
+        return self._best[1] if self._best else self.model
+
+    def _score_dev(self, number: int) -> float:
+        pairs = evaluate(self.model, self.dev)
+        score = evaluation.accuracy(pairs)
+        if self._best is None or score >= self._best[0]:
+            summary = {"kept_pass": number, "dev_accuracy": evaluation.accuracy_by_type(pairs)}
+            self._best = score, replace(self.model, summary=summary)
+        return score
+
+
+def _examples(
+    graphs: Sequence[Ruled], schema: Schema, config: CRFConfig
+) -> tuple[list[Example], Scores | None]:
+    """Also give the factors by which the features were scaled, laid out like the weights."""
+    class_weights, symmetries = _class_weights(graphs, schema, config), schema.symmetries(config)
+    examples, largest = [], np.zeros(schema.size)
+    encodings: list[Encoded] = []
+    for graph, rules in graphs:
+        problem = Problem(graph, rules, schema)
+        encodings.append(encoded := encode(problem, schema))
+        np.maximum.at(largest, encoded.shared[encoded.features], np.abs(encoded.values))
+        examples.append(Example(problem, encoded, class_weights, symmetries))
+    if not config.scale:
+        return examples, None
+    for start, block, cells in zip(schema.starts, schema.blocks, schema.cells, strict=False):
+        table = largest[start : start + len(block) * cells].reshape(len(block), cells)
+        table[:] = table[:, :1]
+    factors = 1 / np.where(largest > 1e-100, largest, 1)
+    for example, encoded in zip(examples, encodings, strict=True):
+        example.design = encoded.design(factors)
+    return examples, factors
+
+
+def _class_weights(graphs: Sequence[Ruled], schema: Schema, config: CRFConfig) -> dict[str, Scores]:
+    weights = {kind: np.ones(len(states)) for kind, states in schema.states.items()}
+    if config.balanced:
+        for kind, states in schema.states.items():
+            node_sets = (graph.nodes[kind] for graph, _ in graphs if kind in graph.nodes)
+            gold = [states.get(label) + 1 for nodes in node_sets for label in nodes.labels or ()]
+            counts = np.bincount(gold, minlength=len(states) + 1)[1:]
+            weights[kind] = counts.sum() / np.maximum(np.count_nonzero(counts) * counts, 1)
+    for name, given in config.class_weights.items():
+        if (kind := str(name)) not in weights:
+            raise UsageError(f"class_weights: unknown type '{kind}'.", suggest(kind, weights))
+        for label, weight in given.items():
+            weights[kind][schema.states[kind].find(label, kind, Place("class_weights"))] *= weight
+    return weights

@@ -1,0 +1,159 @@
+"""Hard constraints, inline or in a JSON Lines or YAML file. These four say the same:
+
+{"op": "ATMOSTONE", "literals": [["pixel", 0, 3, false], ["pixel", 1, 3, false]]}
+{"op": "ATMOSTONE", "type": "pixel", "label": 3, "nodes": [0, 1]}
+["ATMOSTONE", [0, 1], 3, false]                       pystruct's tuple for one type
+["ATMOSTONE", [[0, 1], []], [3, []], [false, []]]     and for several
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from structkit.core.base.documents import parse_yaml
+from structkit.core.base.errors import suggest
+from structkit.core.base.files import PathArg, read_text, suffix
+from structkit.core.formats import fields
+from structkit.core.formats.json_records import read_records
+from structkit.core.structures.factor_graph import OPERATORS
+from structkit.core.structures.typed_graph import FIX, Constraint, Literals, Place
+
+_KEYS = ("op", "literals", "type", "nodes", "node", "label", "labels", "negated", "output")
+_WRAPPERS = ("constraints", "constraint", "tuple")
+
+
+def read_constraints(path: PathArg) -> dict[str | None, list[Constraint]]:
+    """Give a file's constraints by graph id, as text; those under None bind every graph."""
+    found: defaultdict[str | None, list[Constraint]] = defaultdict(list)
+    for value, place in _entries(path):
+        graph = None
+        if isinstance(value, Mapping):
+            own = fields.as_object(value, place, ("graph", *_WRAPPERS))
+            if "graph" in own:
+                graph = str(fields.as_label(own["graph"], place.at("graph")))
+            if wrapper := next((key for key in _WRAPPERS if key in own), None):
+                found[graph] += parse_constraints(own[wrapper], place.at(wrapper))
+                continue
+        found[graph].append(parse_constraint(value, place))
+    return dict(found)
+
+
+def _entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
+    if suffix(path) not in (".yaml", ".yml"):
+        yield from ((record.value(), record.place) for record in read_records(path))
+        return
+    document, lines = parse_yaml(read_text(path), path)
+    if isinstance(document, list):
+        yield from ((entry, Place(str(path), lines[i])) for i, entry in enumerate(document))
+    elif document is not None:
+        yield document, Place(str(path), min(lines.values(), default=1))
+
+
+def parse_constraints(value: Any, place: Place) -> tuple[Constraint, ...]:
+    """Read a list of constraints in any of the forms, or a single one."""
+    if isinstance(value, Mapping) or (
+        fields.is_list(value) and len(value) and isinstance(value[0], str)
+    ):
+        return (parse_constraint(value, place),)
+    entries = fields.as_list(value, place)
+    return tuple(parse_constraint(entry, place.at(f"[{i}]")) for i, entry in enumerate(entries))
+
+
+def parse_constraint(value: Any, place: Place) -> Constraint:
+    if fields.is_list(value):
+        if len(value) not in (4, 5):
+            remedy = "Write (operator, nodes, labels, negated), and optionally the output literal."
+            raise place.error(f"the tuple has {len(value)} items.", remedy)
+        value = dict(zip(("op", "nodes", "labels", "negated", "output"), value, strict=False))
+    given = fields.as_object(value, place, _KEYS, ("op",))
+    operator = re.sub(r"[\s_-]", "", str(given["op"])).upper()
+    if operator not in (*OPERATORS, FIX):
+        cause = f"unknown operator {fields.shown(given['op'])}."
+        raise place.at("op").error(cause, suggest(operator, (*OPERATORS, FIX)))
+    if "literals" in given:
+        if extra := given.keys() - {"op", "literals", "output"}:
+            raise place.error(f"'literals' cannot go with '{min(extra)}'.", "Use one form only.")
+        items = enumerate(fields.as_list(given["literals"], place.at("literals")))
+        literals = [_literal(item, place.at(f"literals[{i}]")) for i, item in items]
+    else:
+        literals = list(_by_node_lists(given, place))
+    if "output" in given:
+        named = "type" in given or "literals" in given
+        literals.append(_literal(given["output"], place.at("output"), by_index=not named))
+    return Constraint(operator, tuple(literals), place)
+
+
+def _literal(value: Any, place: Place, by_index: bool = False) -> Literals:
+    items = fields.as_list(value, place)
+    if len(items) not in (3, 4):
+        raise place.error(
+            f"the literal has {len(items)} items.", "Write [type, node, label, negated]."
+        )
+    kind = fields.as_label(items[0], place)
+    return Literals(
+        fields.as_index(kind, place) if by_index and isinstance(kind, int) else str(kind),
+        (fields.as_index(items[1], place),),
+        fields.as_label(items[2], place),
+        len(items) == 4 and fields.as_flag(items[3], place),
+        by_index,
+        place.field,
+    )
+
+
+def _by_node_lists(given: Mapping[str, Any], place: Place) -> Iterator[Literals]:
+    nodes, labels = given.get("nodes", given.get("node")), given.get("labels", given.get("label"))
+    negated = given.get("negated", False)
+    if nodes is None or labels is None:
+        remedy = "Give 'literals', or else 'type', 'label' and 'nodes' (a list, or \"all\")."
+        raise place.error(f"'{'nodes' if nodes is None else 'label'}' is missing.", remedy)
+    if "type" in given:
+        kind = str(fields.as_label(given["type"], place.at("type")))
+        yield from _of_one_type(kind, nodes, labels, negated, place)
+    elif fields.is_list(nodes) and any(fields.is_list(each) for each in nodes):
+        by_type = (
+            _each(labels, len(nodes), place.at("labels")),
+            _each(negated, len(nodes), place.at("negated")),
+        )
+        for position, (own, label, flag) in enumerate(zip(nodes, *by_type, strict=True)):
+            if own is not None and not (fields.is_list(own) and not len(own)):
+                yield from _of_one_type(position, own, label, flag, place)
+    else:
+        yield from _of_one_type(None, nodes, labels, negated, place)
+
+
+def _of_one_type(
+    kind: str | int | None, nodes: Any, labels: Any, negated: Any, place: Place
+) -> Iterator[Literals]:
+    def literals(indices: tuple[int, ...] | None, label: Any, flag: Any) -> Literals:
+        label, flag = (
+            fields.as_label(label, place.at("label")),
+            fields.as_flag(flag, place.at("negated")),
+        )
+        return Literals(kind, indices, label, flag, not isinstance(kind, str), place.field)
+
+    if isinstance(nodes, str) and nodes.strip().lower() == "all":
+        yield literals(None, labels, negated)
+        return
+    where = place.at("nodes")
+    indices = tuple(
+        fields.as_index(node, where) for node in (nodes if fields.is_list(nodes) else [nodes])
+    )
+    if not fields.is_list(labels) and not fields.is_list(negated):
+        yield literals(indices, labels, negated)
+        return
+    per_node = (
+        _each(labels, len(indices), place.at("labels")),
+        _each(negated, len(indices), place.at("negated")),
+    )
+    for node, label, flag in zip(indices, *per_node, strict=True):
+        yield literals((node,), label, flag)
+
+
+def _each(value: Any, count: int, place: Place) -> list[Any]:
+    """Repeat a single value, or check a list's length."""
+    values = fields.as_list(value, place) if fields.is_list(value) else [value] * count
+    if len(values) != count:
+        cause = f"there are {len(values)} values, but 'nodes' has {count}."
+        raise place.error(cause, "Give one for each, or a single value for all.")
+    return values
