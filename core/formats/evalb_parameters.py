@@ -14,6 +14,8 @@ def read_evalb_parameters(path: PathArg) -> BracketRules:
     sets: dict[str, set[str]] = {key: set() for key in _SETS}
     pairs: dict[str, list[tuple[str, str]]] = {key: [] for key in _PAIRS}
     for line, text in read_lines(path):
+        if "\r" in text:  # else an opening comment would swallow the file
+            raise InputError(path, line, "lines end in CR alone.", "Save the file with LF or CRLF.")
         if not text.strip() or text.lstrip().startswith("#"):
             continue
         written, *values = text.split()

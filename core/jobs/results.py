@@ -26,6 +26,9 @@ def collect_results(paths: Sequence[PathArg], keys: Sequence[str] = ()) -> dict[
     known: set[str] = set()
     for resolved, path in {Path(path).absolute(): path for path in paths}.items():
         scores = _read_scores(path)
+        if not keys and scores.keys().isdisjoint(HEADLINE_SCORES):
+            cause = f"the file has no number for any of {', '.join(HEADLINE_SCORES)}."
+            raise InputError(path, 1, cause, "Name the scores with --key.")
         known |= scores.keys()
         name = Path(_SEED.sub("", str(resolved.parent / plain_name(path).stem)))
         for key in keys or HEADLINE_SCORES:
@@ -35,7 +38,7 @@ def collect_results(paths: Sequence[PathArg], keys: Sequence[str] = ()) -> dict[
         if key not in known:
             raise UsageError(f"no file has the score '{key}'.", suggest(key, known))
     if not runs:
-        raise UsageError("no file has a headline score.", "Name the scores with --key.")
+        return {}
 
     rows: dict[Path, Scores] = defaultdict(dict)
     for name, values in runs.items():

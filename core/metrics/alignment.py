@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import eq
 
-from structkit.core.metrics.tally import MismatchError
+from structkit.core.metrics.tally import MismatchError, quoted
 from structkit.core.structures.phrase_tree import unescape_word
 from structkit.core.structures.sentence import HEAD, Sentence
 
@@ -127,7 +127,8 @@ def _read_until_level(
         gold.unmatched, system.unmatched = gold.unmatched[shared:], system.unmatched[shared:]
         if gold.unmatched and system.unmatched:
             (wanted, gold_line), (written, line) = gold.next_token(), system.next_token()
-            cause = f"the text has {written[:40]!r} where the gold text has {wanted[:40]!r}."
+            wanted, written = quoted(wanted, written)
+            cause = f"the text has {written} where the gold text has {wanted}."
             raise MismatchError(cause, gold_line, line)
         if not gold.unmatched and not system.unmatched:
             return gold.passage, system.passage

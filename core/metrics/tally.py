@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar
+from unicodedata import normalize
 
 from structkit.core.base.errors import InputError, StructkitError
 from structkit.core.structures.phrase_tree import Bracket, PhraseTree, unescape_word
@@ -62,12 +63,19 @@ def require_same_words(number: int, gold: Worded, system: Worded) -> None:
         return
     for word, (expected, found) in enumerate(zip(gold.words, system.words, strict=False), 1):
         if unescape_word(expected) != unescape_word(found):
-            place = f"word {word} of sentence {number}"
-            cause = f"{place} is {found[:40]!r}, but the gold word is {expected[:40]!r}."
+            wanted, written = quoted(expected, found)
+            cause = f"word {word} of sentence {number} is {written}, but the gold word is {wanted}."
             raise MismatchError(cause, _line_of(gold, word), _line_of(system, word))
-    if (wanted := len(gold.words)) != (written := len(system.words)):
-        cause = f"sentence {number} has {written} words, but the gold one has {wanted}."
+    if len(gold.words) != len(system.words):
+        lengths = f"{len(system.words)} words, but the gold one has {len(gold.words)}"
+        cause = f"sentence {number} has {lengths}."
         raise MismatchError(cause, gold.line, system.line)
+
+
+def quoted(first: str, second: str) -> tuple[str, str]:
+    """Quote two differing words, by code point if they would look alike."""
+    spell = ascii if normalize("NFKC", first) == normalize("NFKC", second) else repr
+    return spell(first[:40]), spell(second[:40])
 
 
 def _line_of(sentence: Worded, word: int) -> int:

@@ -40,7 +40,7 @@ def test_files_with_the_same_score_get_a_row_each(run):
     assert {name: row["bleu"]["mean"] for name, row in results.items()} == {"x": 2, "y": 5}
 
 
-@pytest.mark.parametrize("text", ["", "las 80", "[1]", "[" * 100_000])
+@pytest.mark.parametrize("text", ["", "las 80", "[1]", '{"las": NaN}', "[" * 100_000])
 def test_other_files_are_refused(run, text):
     Path("a.json").write_text(text)
 

@@ -133,6 +133,11 @@ def test_other_text_is_refused(system, rules, message):
         counts("a b", system, "las", rules=rules)
 
 
+def test_words_that_look_alike_are_told_apart():
+    with pytest.raises(MismatchError, match=r"'e.u0301' where the gold text has '.xe9'"):
+        counts("\xe9", "e\u0301", "las")
+
+
 def test_unknown_rules_are_refused():
     with pytest.raises(UsageError, match="conll18"):
         attachment_scores([], [], "conll17")

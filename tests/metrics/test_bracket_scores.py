@@ -107,6 +107,7 @@ def test_a_parameter_file(tmp_path):
     [
         ("LABELLED 1", "Did you mean 'LABELED'"),
         ("EQ_LABEL A", "two values"),
+        ("# a\rLABELED 0", "CR alone"),
         ("LABELED y", "number"),
     ],
 )
