@@ -51,7 +51,7 @@ def running_text(sentences: list[Sentence], layout: str = "paragraphs") -> str:
 
 
 def by_splitter(splitter: Splitter, text: str) -> Iterator[Sentence]:
-    rules._short_pieces.cache_clear()  # no run profits from the one before
+    rules._cached_pieces.cache_clear()  # no run profits from the one before
     boundaries._views.cache_clear()
     return splitter.split(enumerate(text.split("\n"), 1))
 

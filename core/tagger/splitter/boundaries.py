@@ -5,12 +5,12 @@ hinge loss. Where the rules are right on the treebank nothing is learnt, so they
 whatever a small treebank does not show.
 """
 
-import re
 import struct
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,8 @@ REACH = 5
 
 _BITS = 22
 _MOST_WEIGHTS = 40_000
-_VIEWS = "wlsecgr"
+_VIEWS = "wlsectgr"
 _MIX = np.uint32(0x9E3779B1)
-_REPEATS = re.compile(r"(.)\1+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +30,8 @@ class Items:
     """Texts in order; whether a space follows each; whether the rules end a unit after it."""
 
     texts: Sequence[str]
-    spaced: Sequence[bool]
-    by_rule: Sequence[bool]
+    spaced: NDArray[np.bool_]
+    by_rule: NDArray[np.bool_]
 
 
 class BoundaryModel:
@@ -40,7 +39,8 @@ class BoundaryModel:
 
     A template such as `l0 s1` joins views of the items at those offsets, where 0 is the item
     before the boundary. The views are w (the word), l (in lower case), s (shape and length),
-    e (ending), c (class of characters), g (whether a gap follows) and r (the rules' answer).
+    e (ending), c and t (the class of its first and its last character), g (whether a gap follows)
+    and r (the rules' answer).
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class BoundaryModel:
         penalty: float,
     ) -> "BoundaryModel":
         """Fit the weights to the true `ends`, at the items where `asked` holds."""
-        truth, by_rule = np.array(ends, bool)[asked], np.array(items.by_rule, bool)[asked]
+        truth, by_rule = np.array(ends, bool)[asked], items.by_rule[asked]
         if (truth == by_rule).all():
             return cls.untrained()
         features = cls.untrained(templates)._features(items, asked).T
@@ -81,7 +81,7 @@ class BoundaryModel:
 
     def scores(self, items: Items, asked: NDArray[np.bool_]) -> NDArray[np.float32]:
         """Score the boundary after each asked item; above zero, a unit ends."""
-        scores = _rule_scores(np.array(items.by_rule, bool)[asked])
+        scores = _rule_scores(items.by_rule[asked])
         if self.templates:
             scores += self._table[self._features(items, asked)].sum(0, dtype=np.float32)
         return scores
@@ -93,7 +93,8 @@ class BoundaryModel:
         views[:-2, REACH:-REACH] = np.frombuffer(packed, "<u4").reshape(-1, len(_VIEWS) - 2).T
         views[-2:, REACH:-REACH] = items.spaced, items.by_rule
         places = np.flatnonzero(asked)
-        columns = {part: views[part[0], places + part[1]] for t in self._parts for part in t}
+        needed = {part for parts in self._parts for part in parts}
+        columns = {(view, start): views[view, start:].take(places) for view, start in needed}
         features = np.empty((len(self._parts), len(places)), np.uint32)
         for number, (row, parts) in enumerate(zip(features, self._parts, strict=True), 1):
             row[:] = number * 0x85EBCA6B % 2**32
@@ -108,10 +109,10 @@ class BoundaryModel:
 def _views(text: str) -> bytes:
     text = text.replace("’", "'")
     lower = text.lower()
-    shape = _REPEATS.sub(r"\1", "".join(map(_character_class, text)))
+    shape = "".join([kind for kind, _ in groupby(map(_character_class, text))])
     kind = shape[0] if shape[0] in "Xxod" else shape[:2]
-    views = text, lower, f"{shape}{min(len(text), 5)}", lower[-2:], kind
-    return struct.pack("<5I", *[zlib.crc32(view.encode(errors="replace")) for view in views])
+    views = text, lower, f"{shape}{min(len(text), 5)}", lower[-2:], kind, shape[-1]
+    return struct.pack("<6I", *[zlib.crc32(view.encode(errors="replace")) for view in views])
 
 
 @lru_cache(maxsize=2**12)

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from structkit.core.tagger.splitter.rules import has_stop
 
-NO_BREAK, SENTENCE, PARAGRAPH = range(3)
+UNDECIDED, NO_BREAK, SENTENCE, PARAGRAPH = range(-1, 3)
 Chunk = tuple[str, str, int, int]
 """Its text, the white space after it, its line, and the break before it."""
 _Line = tuple[int, str]
@@ -28,10 +28,11 @@ _FULL = 0.8  # of the width; wrapping by hand or in a proportional font leaves a
 
 def read_chunks(lines: Iterable[_Line]) -> Iterator[Chunk]:
     for (number, text), before in _lines_with_breaks(lines):
+        after_first = NO_BREAK if before > NO_BREAK and _ITEM.match(text) else UNDECIDED
         for match in _CHUNK.finditer(text + " "):
             chunk, gap = match.groups()
             yield chunk, gap if gap == " " else _printable_gap(gap), number, before
-            before = NO_BREAK
+            before, after_first = after_first, UNDECIDED
 
 
 def _printable_gap(gap: str) -> str:
@@ -82,10 +83,16 @@ def _judged(block: list[_Line]) -> list[tuple[_Line, int]]:
         len(text) + 1 + len(following.split(None, 1)[0]) > _FULL * width
         for text, following in pairwise(texts)
     ]
-    wrapped = width in _WRAP_WIDTHS and 2 * sum(full) >= len(full)
     punctuated = any(map(has_stop, texts))
+    # Wrapping seldom leaves a capital at the start of every line.
+    capitals = all(text.lstrip()[0].isupper() and not text.isupper() for text in texts)
+    deliberate = capitals and len(texts) >= (6 if punctuated else 3)
+    wrapped = width in _WRAP_WIDTHS and 2 * sum(full) >= len(full) and not deliberate
+    is_list = sum(_ITEM.match(text) is not None for text in texts) > 1
     breaks = [PARAGRAPH]
     for is_full, following in zip(full, texts[1:], strict=True):
         runs_on = (wrapped and is_full) or (punctuated and following.lstrip()[0].islower())
-        breaks.append(NO_BREAK if runs_on and not _ITEM.match(following) else SENTENCE)
+        breaks.append(
+            UNDECIDED if runs_on and not (is_list and _ITEM.match(following)) else SENTENCE
+        )
     return list(zip(block, breaks, strict=True))

@@ -30,8 +30,12 @@ class Multiwords:
         for (token, words), count in Counter(tokens).items():
             counts[_key(token), tuple(map(_key, words))] += count
         usual: dict[str, tuple[str, ...]] = {}
-        for (token, words), _ in counts.most_common():
-            usual.setdefault(token, words)
+        for (token, words), count in counts.most_common():
+            # One letter cut off once is a typing error, such as "cycles" for "cycle's".
+            if count > 1 or not (
+                len(words[-1]) == 1 and token == "".join(words) and token.isalpha()
+            ):
+                usual.setdefault(token, words)
         plain = {token: words for token, words in usual.items() if "".join(words) == token}
         last = {token: len(words[-1]) % len(token) for token, words in plain.items()}
         first = {token[::-1]: len(words[0]) % len(token) for token, words in plain.items()}
@@ -61,8 +65,9 @@ def _key(token: str) -> str:
 
 
 def _edge(key: str, edges: Mapping[str, int]) -> int:
-    for size in range(min(len(key), _LONGEST_EDGE), 0, -1):
-        if (length := edges.get(key[-size:])) is not None:
+    for start in range(-_LONGEST_EDGE, 0):
+        if (ending := key[start:]) in edges:
+            length = edges[ending]
             return length if length < len(key) and _can_cut(key, length) else 0
     return 0
 

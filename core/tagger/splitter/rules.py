@@ -4,10 +4,13 @@ A piece is a URL, an e-mail address, a run of letters, a run of digits, or one o
 character with its marks. Scripts written without spaces have a piece for each character.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 
+import numpy as np
 import regex  # type: ignore[import-untyped]
+
+from structkit.core.tagger.splitter.boundaries import Items
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
 _MARK = r"\p{M}\p{Cf}"
@@ -25,21 +28,42 @@ _WORD = rf"[[\w{_MARK}]--[{_UNSPACED}]]++"
 _TOKEN = regex.compile(
     rf"""(?V1sx)
     (?:\p{{L}}\p{{Ll}}?\.){{2,}}(?!\w)                       # U.S., e.g., Ph.D.
-    | (?:[\p{{Lu}}--I]|Mrs?|Ms|Dr|Prof|St|Jr|vs|cf)\.(?![.\d])
+    | (?:[\p{{Lu}}--I]|Mrs?|Ms|Dr|Prof|St|Jr|Inc|Ltd|etc|al|vs|cf)\.(?![.\d])
+    | \p{{L}}{{1,5}}\.(?=[,;:])
     | [:;]-?[()DP]$
     | (?:[@\#](?=\p{{L}}))?{_WORD}(?:(?:[-‐‑'’&]|(?<=\d)[.,:/](?=\d)|\.(?=\p{{Ll}})){_WORD})*
     | [.?!]+ | ([-*=_~\#])\1+
-    | \p{{Katakana}}[\p{{Katakana}}ー]+
+    | \p{{Katakana}}[\p{{Katakana}}ー]+ | \p{{Line_Break=Complex_Context}}+
     | \X"""
 )
+_LEAD_INS = frozenset({"e.g.", "i.e.", "cf.", "vs.", "v."})
 _STOP = regex.compile(r"\p{Sentence_Terminal}")
 _ONLY_STOPS = regex.compile(r"\p{Sentence_Terminal}+")
 _CLOSING = regex.compile(r"""[\p{Pe}\p{Pf}\p{Pi}"']""")
-_WORDLIKE = regex.compile(r"\w")
+_NEEDS_NO_SPACE = regex.compile(rf"[{_UNSPACED}]")
 
 
-@lru_cache(maxsize=2**15)
-def _short_pieces(chunk: str) -> tuple[tuple[str, ...], tuple[bool, ...]]:
+def read_pieces(chunks: Sequence[str]) -> tuple[Items, list[int]]:
+    """Give the pieces of the chunks, with the rules' token ends, and how many each chunk has."""
+    texts: list[str] = []
+    cuts: list[bool] = []
+    sizes = []
+    for chunk, following in zip(chunks, [*chunks[1:], " "], strict=True):
+        found, by_rule = _cached_pieces(chunk) if len(chunk) < 40 else pieces(chunk)
+        texts += found
+        cuts += by_rule
+        sizes.append(len(found))
+        if found[-1] == "." and len(found) > 1 and _is_abbreviation(found[-2], following[0]):
+            cuts[-2] = False
+    spaced = np.zeros(len(texts), bool)
+    spaced[np.cumsum(sizes) - 1] = True
+    return Items(texts, spaced, np.array(cuts, bool)), sizes
+
+
+def pieces(chunk: str) -> tuple[tuple[str, ...], tuple[bool, ...]]:
+    """Give a chunk's pieces, and for each whether the rules end a token after it."""
+    if chunk.isascii() and chunk.isalpha():
+        return (chunk,), (True,)
     found = tuple(_PIECE.findall(chunk))
     cuts, position, token_end = [], 0, 0
     for piece in found:
@@ -50,27 +74,41 @@ def _short_pieces(chunk: str) -> tuple[tuple[str, ...], tuple[bool, ...]]:
     return found, tuple(cuts)
 
 
-def pieces(chunk: str) -> tuple[tuple[str, ...], tuple[bool, ...]]:
-    """Give a chunk's pieces, and for each whether the rules end a token after it."""
-    return _short_pieces(chunk) if len(chunk) < 40 else _short_pieces.__wrapped__(chunk)
+_cached_pieces = lru_cache(maxsize=2**15)(pieces)
+
+
+def _is_abbreviation(word: str, following: str) -> bool:
+    """Tell whether a word keeps its full stop, given the next chunk's first character."""
+    if following.isdigit():
+        return len(word) <= 3 and (word.istitle() or word in ("p", "pp", "c", "ca", "no", "vol"))
+    return following.islower() and len(word) <= 4 and word.istitle()
 
 
 def has_stop(text: str) -> bool:
     return _STOP.search(text) is not None
 
 
-def sentence_ends(tokens: Sequence[str], spaced: Sequence[bool]) -> list[bool]:
-    """End a sentence after a stop and its closing marks, unless a lower-case word follows."""
-    ends = [False] * len(tokens)
-    stops = {token for token in set(tokens) if _ONLY_STOPS.fullmatch(token)}
+def with_sentence_ends(tokens: Sequence[str], spaced: Sequence[bool], openers: Set[str]) -> Items:
+    """End a sentence after a stop and its closing marks.
+
+    Before a lower-case word, only a bare full stop will do. The stop of an abbreviation counts
+    before one of the `openers`, the words that seldom have a capital in mid-sentence.
+    """
+    ends = np.zeros(len(tokens), bool)
+    stopped = {token for token in set(tokens) if has_stop(token[-1])}
+    stops = set(filter(_ONLY_STOPS.fullmatch, stopped))
     last = len(tokens) - 1
     for i, token in enumerate(tokens):
+        if token not in stopped:
+            continue
         if token not in stops or token.startswith(".."):
+            may_end = i < last and spaced[i] and token[0].isalpha() and token not in _LEAD_INS
+            ends[i] = may_end and tokens[i + 1] in openers
             continue
         while i < last and not spaced[i] and _CLOSING.match(tokens[i + 1]):
             i += 1
         following = tokens[i + 1] if i < last else ""
-        apart = spaced[i] or (not token.isascii() and _WORDLIKE.match(following) is not None)
-        asks = token != "." or (i < last and tokens[i] != token)
-        ends[i] = apart and following not in stops and not (asks and following[:1].islower())
-    return ends
+        apart = spaced[i] or not token.isascii() or _NEEDS_NO_SPACE.match(following)
+        runs_on = following[:1].islower() and tokens[i] != "."
+        ends[i] = bool(apart) and following not in stops and not runs_on
+    return Items(tokens, np.array(spaced, bool), ends)

@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from structkit.core.base import limits
 from structkit.core.structures.sentence import Sentence
-from structkit.core.tagger.splitter.boundaries import REACH, BoundaryModel, Items
-from structkit.core.tagger.splitter.layout import NO_BREAK, PARAGRAPH, SENTENCE, Chunk, read_chunks
+from structkit.core.tagger.splitter.boundaries import REACH, BoundaryModel
+from structkit.core.tagger.splitter.layout import PARAGRAPH, SENTENCE, UNDECIDED, Chunk, read_chunks
 from structkit.core.tagger.splitter.multiwords import Multiwords
-from structkit.core.tagger.splitter.rules import pieces, sentence_ends
+from structkit.core.tagger.splitter.rules import read_pieces, with_sentence_ends
 from structkit.core.tagger.splitter.treebank import RunningText
 
 _TOKEN_TEMPLATES = (
@@ -28,8 +29,9 @@ _SENTENCE_TEMPLATES = (
     *("c-1 g-1 c0 g0 c1", "l-1 c0 g0 c1", "s-1 c0 g0 c1", "c0 g0 c1 g1 c2", "c0 g0 c1 l2"),
     *("c0 g0 w1 c2", "c-1 c0 g0 w1", "c-2 c-1 c0 g0 c1", "c-3 c-2 c-1 c0 g0 c1"),
     *("c0 g0 c1 c2 c3", "c0 g0 c1 c2 c3 c4", "r-1 r-2 r-3 c0 g0 c1", "r0 c-1 c0 c1 c2"),
+    *("t0 g0 w1", "t0 g0 c1", "t0 g0 s1 c2"),
 )
-_TOKEN_PENALTY, _SENTENCE_PENALTY = 1.0, 3.0
+_TOKEN_PENALTY, _SENTENCE_PENALTY = 3.0, 10.0
 _FEWEST_SENTENCES = 50
 _BATCH_CHUNKS = 2048
 _BATCH_CHARACTERS = 2**16
@@ -40,9 +42,14 @@ class Splitter:
     """Splits running text into sentences, tokens and words."""
 
     def __init__(
-        self, tokens: BoundaryModel, sentences: BoundaryModel, multiwords: Multiwords
+        self,
+        tokens: BoundaryModel,
+        sentences: BoundaryModel,
+        multiwords: Multiwords,
+        openers: Iterable[str],
     ) -> None:
         self._tokens, self._sentences, self._multiwords = tokens, sentences, multiwords
+        self._openers = frozenset(openers)
 
     @classmethod
     def learn(cls, sentences: Sequence[Sentence]) -> "Splitter":
@@ -50,21 +57,24 @@ class Splitter:
         text = RunningText.of(sentences)
         multiwords = Multiwords.learn(zip(text.tokens, text.words, strict=True))
         if sum(text.ends_sentence) < _FEWEST_SENTENCES or not text.shows_spacing():
-            return cls(BoundaryModel.untrained(), BoundaryModel.untrained(), multiwords)
+            return cls(BoundaryModel.untrained(), BoundaryModel.untrained(), multiwords, ())
         items, ends = text.pieces()
-        unspaced = ~np.array(items.spaced, bool)
-        tokens = BoundaryModel.learn(_TOKEN_TEMPLATES, items, ends, unspaced, _TOKEN_PENALTY)
-        items = Items(text.tokens, text.spaced, sentence_ends(text.tokens, text.spaced))
+        tokens = BoundaryModel.learn(_TOKEN_TEMPLATES, items, ends, ~items.spaced, _TOKEN_PENALTY)
+        openers = frozenset(text.openers())
+        items = with_sentence_ends(text.tokens, text.spaced, openers)
         everywhere = np.ones(len(text.tokens), bool)
         stops = BoundaryModel.learn(
             _SENTENCE_TEMPLATES, items, text.ends_sentence, everywhere, _SENTENCE_PENALTY
         )
-        return cls(tokens, stops, multiwords)
+        return cls(tokens, stops, multiwords, openers)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         """Give the part of a model's manifest, and the arrays, that `from_stored` reads."""
-        manifest: dict[str, Any] = {"multiwords": asdict(self._multiwords)}
-        arrays = {}
+        manifest: dict[str, Any] = {
+            "multiwords": asdict(self._multiwords),
+            "openers": sorted(self._openers),
+        }
+        arrays: dict[str, NDArray[Any]] = {}
         for name, model in (("token", self._tokens), ("sentence", self._sentences)):
             manifest[f"{name}_templates"] = model.templates
             arrays |= {f"{name}_slots": model.slots, f"{name}_weights": model.weights}
@@ -78,7 +88,8 @@ class Splitter:
             BoundaryModel(manifest[f"{n}_templates"], arrays[f"{n}_slots"], arrays[f"{n}_weights"])
             for n in ("token", "sentence")
         )
-        return cls(tokens, sentences, Multiwords(**manifest["multiwords"]))
+        multiwords = msgspec.convert(manifest["multiwords"], Multiwords)
+        return cls(tokens, sentences, multiwords, manifest["openers"])
 
     def split(self, lines: Iterable[tuple[int, str]]) -> Iterator[Sentence]:
         """Yield the sentences of numbered lines, in composed Unicode (NFC) as CoNLL-U requires.
@@ -86,7 +97,8 @@ class Splitter:
         A sentence that reaches the limit on length is cut there.
         """
         words_of = lru_cache(maxsize=2**15)(self._multiwords.words)
-        sentence, text, count = Sentence([]), [], 0
+        text: list[str] = []
+        sentence, count = Sentence([]), 0
         rows, opens_paragraph = sentence.rows, False
         for token, gap, line, before in self._read_tokens(lines):
             words = words_of(token) if len(token) < 40 else [token]
@@ -128,28 +140,22 @@ class Splitter:
         last = [*(owners[1:] != owners[:-1]).tolist(), True]
         own = [chunks[owner] for owner in owners.tolist()]
         gaps = [chunk[1] if is_last else "" for chunk, is_last in zip(own, last, strict=True)]
-        spaced = list(map(bool, gaps))
-        items = Items(tokens, spaced, sentence_ends(tokens, spaced))
+        items = with_sentence_ends(tokens, list(map(bool, gaps)), self._openers)
         ends = self._sentences.scores(items, np.ones(len(tokens), bool)) > 0
-        breaks = np.where(np.roll(ends, 1), SENTENCE, NO_BREAK)
-        firsts = np.roll(last, 1)
-        breaks[firsts] = np.maximum(breaks[firsts], [chunk[3] for chunk in chunks])
+        breaks = np.full(len(tokens), UNDECIDED)
+        breaks[np.roll(last, 1)] = [chunk[3] for chunk in chunks]
+        breaks = np.where(breaks == UNDECIDED, np.roll(ends, 1) * SENTENCE, breaks)
         found = zip(tokens, gaps, [chunk[2] for chunk in own], breaks.tolist(), strict=True)
         return list(islice(found, *np.searchsorted(owners, [start, stop]).tolist()))
 
     def _cut(self, chunks: list[str]) -> tuple[list[str], NDArray[np.intp]]:
         """Give the tokens of the chunks, and the index of the chunk that each comes from."""
-        analysed = list(map(pieces, chunks))
-        texts = [text for found, _ in analysed for text in found]
-        sizes = [len(found) for found, _ in analysed]
-        ends = np.zeros(len(texts), bool)
-        ends[np.cumsum(sizes) - 1] = True
-        items = Items(texts, ends.tolist(), [cut for _, cuts in analysed for cut in cuts])
-        inside = ~ends
+        items, sizes = read_pieces(chunks)
+        ends, inside = items.spaced.copy(), ~items.spaced
         ends[inside] = self._tokens.scores(items, inside) > 0
-        for joined in np.flatnonzero(~ends).tolist():
-            texts[joined + 1] = texts[joined] + texts[joined + 1]
-        tokens = [texts[end] for end in np.flatnonzero(ends).tolist()]
+        text = "".join(items.texts)
+        stops = np.cumsum(list(map(len, items.texts)))[ends].tolist()
+        tokens = [text[start:stop] for start, stop in pairwise([0, *stops])]
         return tokens, np.repeat(np.arange(len(chunks)), sizes)[ends]
 
 

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from structkit.core.structures.sentence import FORM, MISC, Sentence
 from structkit.core.tagger.splitter.boundaries import Items
-from structkit.core.tagger.splitter.rules import pieces
+from structkit.core.tagger.splitter.rules import pieces, read_pieces
 
 _RANGE = re.compile(r"\d+-(\d{1,9})\t")
 _MOST_TOKENS = 200_000
@@ -51,20 +52,25 @@ class RunningText:
         marks = sum(unicodedata.category(token[-1])[0] == "P" for token in self.tokens)
         return self.spaced.count(False) >= marks / 10 - len(self.tokens) / 10_000
 
+    def openers(self) -> list[str]:
+        """Give the capitalised tokens that mostly open a sentence, and are not names."""
+        everywhere = Counter(self.tokens)
+        first = Counter(compress(self.tokens[1:], self.ends_sentence))
+        return sorted(
+            token
+            for token, count in first.items()
+            if token[0].isupper()
+            and count >= max(5, 0.6 * everywhere[token])
+            and token.lower() in everywhere
+        )
+
     def pieces(self) -> tuple[Items, list[bool]]:
         """Give the pieces of the text, and whether a token ends after each."""
         joined = "".join([t + " " * s for t, s in zip(self.tokens, self.spaced, strict=True)])
-        texts: list[str] = []
-        spaced: list[bool] = []
-        by_rule: list[bool] = []
-        for chunk in joined.split():
-            found, cuts = pieces(chunk)
-            texts += found
-            by_rule += cuts
-            spaced += [False] * (len(found) - 1) + [True]
+        items, _ = read_pieces(joined.split())
         token_ends = set(accumulate(map(len, self.tokens)))
-        ends = [position in token_ends for position in accumulate(map(len, texts))]
-        return Items(texts, spaced, by_rule), ends
+        ends = [position in token_ends for position in accumulate(map(len, items.texts))]
+        return items, ends
 
 
 def _one_piece(left: str, right: str) -> bool:
