@@ -11,19 +11,20 @@ def cost(*arguments):
 
 
 def main():
+    WORK.mkdir(parents=True, exist_ok=True)
     folder, model = corpora() / "srk/data/msrp", WORK / "srk-scaling.model"
     cost("srk-fit", folder / "msr_paraphrase_train.txt", "-o", model, "-C", 1, "--no-choose-k")
     test = read_pairs(folder / "msr_paraphrase_test.txt")
     rows = [f"{pair.source}\t{pair.target}\n" for pair in test]
     pairs, results = WORK / "srk-scaling.tsv", {}
-    for copies in (1, 10, 100):
+    for copies in (1, 3, 10, 30):
         with pairs.open("w", encoding="utf-8") as file:
             for _ in range(copies):
                 file.writelines(rows)
         results[f"predict {copies * len(rows)} pairs"] = cost(
             "srk-predict", "--model", model, pairs, "-o", WORK / "srk-labels.tsv"
         )
-    for words in (200, 1_600):
+    for words in (200, 1_000):
         pairs.write_text(f"{'x ' * words}\t{'x ' * words}\n" * 2)
         results[f"{words} copies of one word, k = 8"] = cost("srk", pairs, "-k", 8)
     report(results)

@@ -1,4 +1,4 @@
-"""The MSRP Gram matrix, k = 1 to 4, against numpy and scipy features and the pairwise closed form."""
+"""The MSRP Gram matrix, k = 1 to 4, against scipy features and the pairwise closed form."""
 
 import random
 import time

@@ -15,7 +15,9 @@ from structkit.cli._report import print_summary, reporting
     default=None,
     help="Cross-validate the largest length, or use them all.  [default: choose-k]",
 )
-@click.option("-C", "C", metavar="C,...", help="Penalties to try.  [default: 1/16 to 2, doubling]")
+@click.option(
+    "-C", "C", metavar="C,...", help="Penalties to try.  [default: 0.0625 to 2, doubling]"
+)
 @click.option("--folds", type=int, metavar="N", help="Folds of cross-validation.  [default: 5]")
 @click.option("--lam", type=float, help="Decay for each aligned wildcard.  [default: 1]")
 @click.option("--normalize/--no-normalize", default=None, help="Use cosines.  [default: normalize]")

@@ -61,7 +61,7 @@ def find_columns(names: Sequence[str], wanted: Sequence[str] | None) -> list[int
 
 @dataclass(frozen=True, slots=True)
 class _Layout:
-    """Where the source, target and label are, and how many cells a row needs and may have."""
+    """Where the source, target and label are, and how many cells a row has."""
 
     columns: list[int]
     width: int
@@ -93,7 +93,7 @@ def read_pair_table(
         if cells == header:
             reporter.warn(f"{path}:{number}: skipped a repeat of the header.")
             continue
-        if len(cells) <= max(layout.columns) or any(map(str.strip, cells[layout.width :])):
+        if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
             raise _wrong_width(path, number, len(cells), layout.width, separator)
         source, target, *label = (cells[column] for column in layout.columns)
         yield Pair(source, target, clean_label("".join(label)), path, number)
@@ -188,7 +188,7 @@ def _find_layout(
     rows: list[Row], path: str, columns: Sequence[str] | None, reporter: Reporter
 ) -> _Layout:
     line, first = rows[0]
-    width = max(n for n, cell in enumerate(first, 1) if cell.strip())
+    width = _width(first)
     if columns is not None and all(re.fullmatch(r"[1-9]\d{0,5}", name) for name in columns):
         numbers = [int(name) - 1 for name in columns]
         header = rows[0] if find_columns(first, None) else None
@@ -203,13 +203,16 @@ def _find_layout(
     if width > 3:
         cause = f"there are {width} columns, and no header names the source and the target."
         raise InputError(path, line, cause, _NAME_COLUMNS)
-    if width == 3 and " " in first[2].strip() and all(_is_number(row[0]) for _, row in rows):
-        cause = "the first column holds numbers, but the order is source, target, label."
+    if width == 3 and all(_starts_with_label(cells) for _, cells in rows):
+        cause = "the first column seems to hold labels, but the order is source, target, label."
         raise InputError(path, line, cause, _NAME_COLUMNS)
     if width == 3 and _plain(first[2]) in _LABELS and _is_unique_label(rows):
         return _Layout([0, 1, 2], 3, rows[0])
-    if _looks_like_header(rows):
-        reporter.warn(f"{path}:{line}: read as a pair. If it is a header, use --columns.")
+    if _looks_like_header(rows) or (width == 1 and len(first) > 1):
+        reporter.warn(
+            f"{path}:{line}: read as a pair. "
+            "If it is a header, use --columns; if it is a title, remove it."
+        )
     width = 3 if len(first) > 2 else 2
     return _Layout(list(range(width)), width)
 
@@ -228,14 +231,19 @@ def _layout_from_header(
                 )
         if position:
             reporter.warn(f"{path}:{line}: skipped {position} title row(s) above this header.")
-        if columns is None and found == [0, 1] and len(names) == 3 and names[2].strip():
+        if columns is None and found == [0, 1] and _width(names) == 3 and _plain(names[2]) != "id":
             found.append(2)  # the label's usual place, whatever its name
-        return _Layout(found, len(names), (line, names))
+        return _Layout(found, max(_width(names), max(found) + 1), (line, names))
     return None
 
 
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d+(\.\d+)?", cell.strip()))
+def _width(cells: list[str]) -> int:
+    """Count a row's cells, less the empty ones that pad its end."""
+    return max(n for n, cell in enumerate(cells, 1) if cell.strip())
+
+
+def _starts_with_label(cells: list[str]) -> bool:
+    return len(cells[0].split()) == 1 and len("".join(cells[2:]).split()) > 1
 
 
 def _is_unique_label(rows: list[Row]) -> bool:

@@ -19,8 +19,8 @@ from structkit.core.srk.corpus import Corpus
 
 
 def most_gram_pairs(k: int) -> int:
-    """Give the k-gram pairs that one value may hold; each takes up to 16 (k + 6) bytes."""
-    return limits.KERNEL_RULES // (5 * (k + 6))
+    """Give the k-gram pairs that one value may hold; at worst they take 1 GB."""
+    return limits.KERNEL_RULES // (10 * (k + 6))
 
 
 def closed_form(

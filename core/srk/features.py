@@ -86,7 +86,7 @@ def find_features(corpus: Corpus, k: int, config: KernelConfig, partners: int) -
     # No value exceeds the larger of its two self-values, and 1e300 leaves room to sum over k.
     if not (in_range := diagonal < 1e300).all():
         cause = f"this pair's kernel at k = {k} is too large for a floating-point number."
-        raise corpus.pairs[in_range.argmin()].error(cause, "Use a smaller lam or k.")
+        raise corpus.pairs[int(in_range.argmin())].error(cause, "Use a smaller lam or k.")
     return Features(corpus, k, grams, rules, matrices, listed, diagonal)
 
 

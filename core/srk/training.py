@@ -53,6 +53,8 @@ def train(
 ) -> Classifier:
     """Fit an SVM on the summed kernels plus a linear kernel on unigram recall and precision."""
     classes, y = _number_classes(pairs)
+    if len({label.casefold() for label in classes}) < len(classes):
+        reporter.warn(f"labels that differ only in letter case are different classes: {classes}.")
     corpus, vocabulary = encode(pairs, config, {})
     kernels = _Kernels(corpus, vocabulary, config, threads, scheduler, reporter)
     lengths = kernels.lengths if config.choose_k else kernels.lengths[-1:]
@@ -66,7 +68,7 @@ def train(
 
     kept = np.flatnonzero(support.any(axis=1))
     overlap = config.overlap * np.einsum("ij,im->jm", kernels.overlap, support)
-    columns, _ = encode([pairs[i] for i in kept], config, vocabulary)
+    columns, _ = encode([pairs[i] for i in kept.tolist()], config, vocabulary)
     machines = Machines(classes, support[kept], overlap, bias, kernels.rarity)
     summary = {
         "pairs": len(pairs),

@@ -149,6 +149,11 @@ def test_fit_refuses_with_the_cause(run, labels, options, code, cause):
     assert not Path("m").exists()
 
 
+def test_labels_in_two_letter_cases_are_reported(run):
+    pairs = write("a.tsv", ROWS, ["Yes", "yes", "no"])
+    assert "only in letter case" in run("srk-fit", pairs, "-o", "m", "-C", 1, "-k", 1).err
+
+
 def test_a_late_fault_leaves_the_earlier_predictions_whole(run, model):
     Path("p.tsv").write_text("earlier")
     pairs = write("a.tsv", [*ROWS * 100, ["alone"]])

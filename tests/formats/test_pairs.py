@@ -108,6 +108,7 @@ def test_xml_larger_than_one_piece(read):
     [
         ("a b\tc d\n\t\n", "a.tsv:2: skipped 1 row"),
         ("Title\nsource\ttarget\na\tb\n", "a.tsv:2: skipped 1 title"),
+        ("Title\t\na b\tc d\n", "a.tsv:1: read as a pair"),
         ("old\tnew\na b\tc d\n", "a.tsv:1: read as a pair"),
         ('"he said ""hi"""\tb\n', "a.tsv:1: in TSV a quotation mark is text"),
     ],
@@ -124,7 +125,8 @@ def test_what_is_skipped_or_doubtful_is_reported(read, text, warning):
         ("a.tsv", "a, b    c\nd, e    f\n", ":1: a column is missing"),
         ("a.tsv", "a\tb\nc\td\te\n", ":2: the row has 3 columns"),
         ("a.tsv", "a\tb\tc\td\n", ":1: there are 4 columns"),
-        ("a.tsv", "1\ta b\tc d\n0\te\tf\n", ":1: the first column holds numbers"),
+        ("a.tsv", "yes\ta b\tc d\n0\te\tf g\n", ":1: the first column seems to hold labels"),
+        ("a.tsv", "id\tsource\ttarget\tnote\na\tb\tc\n", ":2: a column is missing"),
         ("a.tsv", "a\tb\nsource\ttarget\n", ":1: this row may be a pair"),
         ("a.tsv", "a\tb\rc\td\r", ":1: the lines end with CR"),
         ("a.csv", 'a,b\n"c,d\ne,f\n', ":2: this row is not valid CSV"),

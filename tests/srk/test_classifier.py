@@ -177,3 +177,10 @@ def test_the_transformer_works_in_a_pipeline_under_grid_search(container):
     assert pickle.loads(pickle.dumps(search)).score(X[30:], y[30:]) == 1
     kernel = StringRewritingKernel(k=2, lam=0.5, normalize=False).fit(X[:30])
     assert_allclose(kernel.transform(X[30:]), gram_matrix(X[30:], X[:30], k=2, lam=0.5))
+
+
+def test_the_manual_lists_every_config_key():
+    manual = (STORED.parents[3] / "docs/srk.md").read_text("utf-8")
+    table = manual.split("## Config keys")[1].split("\n## ")[0]
+    keys = {line.split("`")[1] for line in table.splitlines() if line.startswith("| `")}
+    assert keys == set(ClassifierConfig.__struct_fields__)
