@@ -28,7 +28,8 @@ def pad(text: str, width: int) -> str:
 def format_table(heading: str, rows: Mapping[str, Mapping[str, object]]) -> str:
     """Align named rows under their keys, with numbers to the right. `heading` tops the names."""
     keys = list({key: None for row in rows.values() for key in row})
-    columns = [[heading, *rows], *([key, *(row.get(key) for row in rows.values())] for key in keys)]
+    columns: list[list[object]] = [[heading, *rows]]
+    columns += [[key, *(row.get(key) for row in rows.values())] for key in keys]
     aligned = []
     for column in columns:
         texts = [_format_cell(value) for value in column]
