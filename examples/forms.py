@@ -39,7 +39,7 @@ def node_features(own):
 
 
 def neighbours(every):
-    """Link each box to the nearest one to its right, the nearest below, and the one it most overlaps."""
+    """Link each box to the nearest on its right, the nearest below, and the most overlapping."""
     a, b = every[:, None], every[None, :]
     shared = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     size = every[:, 2:] - every[:, :2] + 1e-4

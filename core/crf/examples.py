@@ -10,15 +10,10 @@ from structkit.core.crf.encoding import Encoded
 from structkit.core.crf.problem import Problem
 from structkit.core.inference._ad3 import Relaxation
 from structkit.core.inference.marginals import SumProduct
-from structkit.core.inference.search import balanced
 from structkit.core.inference.simplify import Simplified
 from structkit.core.inference.solution import Deadline
 from structkit.core.inference.solve import solve
 from structkit.core.structures.factor_graph import Indices, Scores
-
-ETA = 0.3
-OVER = 1.0
-ADAPT = False
 
 
 def gold_labels(problem: Problem) -> Indices:
@@ -104,12 +99,9 @@ class Example:
         else:
             if (relaxation := self._relaxation) is None:
                 relaxation = self._relaxation = Relaxation(simple.shape, simple.counts)
-                relaxation.eta = ETA
-                relaxation.overshoot = OVER
+                relaxation.eta = float(self.costs.mean()) or 1  # scores grow to the size of costs
             relaxation.load(normal)
-            residuals = relaxation.iterate(iterations, 1e-6)
-            if ADAPT:
-                relaxation.eta = balanced(relaxation.eta, *residuals)
+            relaxation.iterate(iterations, 1e-6)
             relaxation.marginals(found)
             bound = relaxation.bound()
             relaxation.unload()
@@ -142,7 +134,7 @@ class Example:
 
 def _mirror(encoded: Encoded, symmetries: Mapping[int, int]) -> list[tuple[int, int, int]]:
     """List the start, side and sign of the graph's own tables that have a symmetry."""
-    marked = np.flatnonzero(np.isin(encoded.shared, list(symmetries))) if symmetries else []
+    marked = np.flatnonzero(np.isin(encoded.shared, list(symmetries)))
     return [
         (
             encoded.own[f],

@@ -78,7 +78,7 @@ def ssvm(task: Task) -> dict[str, float]:
     """
     config, examples, weights = task.config, task.examples, _Averaged(task.size)
     shares = [np.zeros(example.design.size) for example in examples]
-    losses, steps, next_check = np.zeros(len(examples)), 0, 0
+    losses, steps, next_check = np.zeros(len(examples)), 0, 0.0
 
     def corner(example: Example) -> tuple[Scores, float]:
         excess, _ = example.maximise(example.scores(weights.now, True), config.iterations)

@@ -59,8 +59,8 @@ class Problem:
         builder = FactorGraphBuilder()
         for kind, nodes in graph.nodes.items():
             shape = nodes.count, len(self.states.get(kind, ()))
-            own = schema is None and nodes.scores is not None
-            self.variables[kind] = builder.add_variables(nodes.scores if own else np.zeros(shape))
+            own = nodes.scores if schema is None else None
+            self.variables[kind] = builder.add_variables(np.zeros(shape) if own is None else own)
         for i, edges in enumerate(graph.edges):
             if len(edges.pairs):
                 ends = [

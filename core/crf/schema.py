@@ -1,4 +1,4 @@
-"""What a model's weights mean: its node types, their labels, and a block for each set of features."""
+"""What a model's weights mean: node types, their labels, and a block for each set of features."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -170,7 +170,9 @@ def learn_schema(graphs: Sequence[TypedGraph], config: CRFConfig) -> Schema:
         blocks.append(Block(key, width, [name for name in seen if not _is_column(name, width)]))
     schema = Schema(_learn_states(graphs, config), blocks)
     if 8 * schema.size > limits.MODEL_BYTES:
-        cause = f"the model would have {schema.size:,} weights, past the limit of {limits.MODEL_BYTES // 8:,}."
+        cause = (
+            f"the weights need {8 * schema.size:,} bytes, past the limit of {limits.MODEL_BYTES:,}."
+        )
         raise Place(graphs[0].place.path).error(cause, "Use fewer labels or edge features.")
     return schema
 

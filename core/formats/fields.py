@@ -33,7 +33,7 @@ def as_list(value: Any, place: Place) -> list[Any]:
 def as_object(
     value: Any, place: Place, keys: Collection[str], required: Collection[str] = ()
 ) -> dict[str, Any]:
-    """Give the known keys that are not null. Others are the user's own, unless they look mistyped."""
+    """Give the known keys that are not null. Others are ignored, unless they look mistyped."""
     if not isinstance(value, Mapping):
         remedy = f"Write it as {{...}}, with the keys {', '.join(keys)}."
         raise place.error(f"this is {shown(value)}, not an object.", remedy)

@@ -1,6 +1,7 @@
 from structkit.core.structures.factor_graph import Indices, Scores
 
 def traverse(n: int, ends: Indices) -> tuple[Indices, bool]: ...
+def connect(n: int, sources: Indices, targets: Indices) -> Indices: ...
 
 class Messages:
     beliefs: Scores

@@ -51,6 +51,26 @@ def traverse(index n, const index[::1] ends):
     return result, forest
 
 
+def connect(index n, const index[::1] sources, const index[::1] targets):
+    """Give each variable the lowest variable that links reach from it, by union-find."""
+    result = np.arange(n)
+    cdef index[::1] parent = result
+    cdef index t, a, b
+    for t in range(sources.shape[0]):
+        a, b = root_of(&parent[0], sources[t]), root_of(&parent[0], targets[t])
+        parent[max(a, b)] = min(a, b)
+    for a in range(n):
+        parent[a] = parent[parent[a]]
+    return result
+
+
+cdef inline index root_of(index* parent, index v) noexcept nogil:
+    while parent[v] != v:
+        parent[v] = parent[parent[v]]
+        v = parent[v]
+    return v
+
+
 cdef inline index argmax(const double* values, index size) noexcept nogil:
     cdef index i, best = 0
     for i in range(1, size):

@@ -5,18 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from structkit.core.inference._messages import connect
 from structkit.core.structures.factor_graph import FactorGraph, Indices, offsets, ranges
 
 
 def component_numbers(graph: FactorGraph) -> Indices:
     """Number each variable by its part, smallest part first. Lone variables share one part."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     rules, n = graph.constraints, len(graph.sizes)
     leaders = rules.variables[np.repeat(rules.starts[:-1], np.diff(rules.starts))]
     links = np.append(graph.edges[:, 0], leaders), np.append(graph.edges[:, 1], rules.variables)
-    _, parts = connected_components(coo_array((np.ones(len(links[0])), links), (n, n)), False)
+    parts = connect(n, *links)
     sizes = np.bincount(parts)
     keys = np.where(sizes[parts] > 1, sizes[parts] * n + parts, 0)
     return np.unique(keys, return_inverse=True)[1]

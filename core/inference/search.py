@@ -10,23 +10,20 @@ from structkit.core.inference.simplify import Counts
 from structkit.core.inference.solution import INFEASIBLE, Deadline, Solution
 from structkit.core.structures.factor_graph import FactorGraph, Indices, Scores
 
-CONVERGED = 1e-14
+_CONVERGED = 1e-14
 """Squared residuals below which AD3 has nothing left to gain."""
-ROUND = 10
-ETA = 1.0
-OVER = 1.0
-ROOT_P = 0.02
-NODE_P = 0.1
+_ROUND = 10
+"""Iterations between attempts to round and prune."""
 
 
-def typical_size(scores: Scores) -> float:
+def _typical_size(scores: Scores) -> float:
     """Give the median size of the finite, non-zero scores in a sample; or 1."""
     sample = np.abs(scores[:: len(scores) // 500 | 1])
     sample = sample[(sample > 0) & (sample < np.inf)]
     return float(np.partition(sample, len(sample) // 2)[len(sample) // 2]) if len(sample) else 1.0
 
 
-def balanced(eta: float, primal: float, change: float) -> float:
+def _balanced(eta: float, primal: float, change: float) -> float:
     """Move the step size so that neither squared residual lags far behind the other."""
     if primal > 100 * change:
         return eta * 2
@@ -43,9 +40,8 @@ class Search:
         self.graph, self.counts = graph, counts
         self.labels: Indices | None = None
         self.relaxation = Relaxation(graph, counts)
-        self._scale = typical_size(graph.scores)
-        self.relaxation.eta = ETA * self._scale
-        self.relaxation.overshoot = OVER
+        self._scale = _typical_size(graph.scores)
+        self.relaxation.eta = 2 * self._scale
         self._magnitude = 0.0
         self._iteration_seconds = 1e-8 * len(graph.scores)
         self.iterations = 0
@@ -94,7 +90,7 @@ class Search:
         """Run AD3 on the whole problem until it is solved or stalls."""
         if self.bound > -math.inf and deadline.left > 0:
             patience = 2 + len(self.graph.sizes) // 100
-            self.bound = self._tighten(self.bound, deadline, ROOT_P, min(patience, 30))
+            self.bound = self._tighten(self.bound, deadline, 0.02, min(patience, 30))
 
     def branch(self, deadline: Deadline, iterations: int) -> None:
         """Search depth first. If the iterations or the time run out, return to the root."""
@@ -115,7 +111,7 @@ class Search:
             else:
                 break
             possible = relaxation.decide(label, chosen)
-            bound = self._tighten(bound, deadline, NODE_P, 1) if possible else -math.inf
+            bound = self._tighten(bound, deadline, 0.1, 1) if possible else -math.inf
         self.bound = max([bound, *(node[0] for node in waiting)])
         relaxation.undo(root)
         relaxation.restore(*root_state)
@@ -128,8 +124,8 @@ class Search:
         relaxation, stalls = self.relaxation, 0
         for round_number in range(500):
             start = time.monotonic()
-            steps = int(max(1, min(ROUND, deadline.left / self._iteration_seconds / 4)))
-            primal, change = relaxation.iterate(steps, CONVERGED)
+            steps = int(max(1, min(_ROUND, deadline.left / self._iteration_seconds / 4)))
+            primal, change = relaxation.iterate(steps, _CONVERGED)
             self.iterations += steps
             # The bound is a sum of terms that may be far larger than itself.
             current = relaxation.bound() + 4e-16 * relaxation.magnitude
@@ -146,8 +142,8 @@ class Search:
             seconds = time.monotonic() - start
             self._iteration_seconds = seconds / steps + 1e-9
             stalls = stalls + 1 if previous - bound < progress * (bound - self.target) else 0
-            if stalls >= patience or max(primal, change) <= CONVERGED or deadline.left < seconds:
+            if stalls >= patience or max(primal, change) <= _CONVERGED or deadline.left < seconds:
                 break
             if round_number < 40 and patience > 1:
-                relaxation.eta = balanced(relaxation.eta, primal, change)
+                relaxation.eta = _balanced(relaxation.eta, primal, change)
         return bound

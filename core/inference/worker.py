@@ -30,7 +30,7 @@ class _Child:
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        self.parent, self.jobs, self.ready = os.getpid(), 0, False
+        self.jobs, self.ready = 0, False
         _running.add(self)
 
     def answers(self, deadline: Deadline) -> bool:

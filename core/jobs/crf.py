@@ -198,6 +198,6 @@ class _Labeller:
                 done.warnings.append(f"{graph.place}: graph '{graph.id}' is infeasible; {why}.")
             elif found.status == "unknown":
                 done.warnings.append(
-                    f"{graph.place}: no valid labelling of graph '{graph.id}' was found; raise --time-limit."
+                    f"{graph.place}: graph '{graph.id}' is unsolved; raise --time-limit."
                 )
         return done

@@ -28,7 +28,8 @@ class _Learner(BaseEstimator):  # type: ignore[misc]
     n_jobs: int
 
     def _keep(self, parameters: dict[str, Any]) -> None:
-        vars(self).update({name: parameters[name] for name in self._get_param_names()})
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
 
     def _settings(self) -> dict[str, Any]:
         raise NotImplementedError

@@ -138,10 +138,7 @@ class NodeTypeEdgeFeatureGraphCRF:
         if len(per_graph) != len(X):
             cause = f"there are {len(per_graph)} lists of constraints for {len(X)} graphs."
             raise UsageError(cause, "Give one list for each graph; it may be empty.")
-        weights = fields.as_numbers(w, Place("w"), 1)
-        if len(weights) != self.size_joint_feature:
-            raise UsageError(f"w has {len(weights)} weights.", f"Give {self.size_joint_feature}.")
-        model = Model(self.schema(), self._own_weights(weights))
+        model = self.scorer(w)
         graphs = [(self.graph(x, None, i, per_graph[i]), Rules()) for i, x in enumerate(X)]
         labellings = []
         for found in label_all(model, graphs, Request(time_limit=self.time_limit), threads):
@@ -149,6 +146,13 @@ class NodeTypeEdgeFeatureGraphCRF:
                 raise UnsolvedError(found)
             labellings.append(self.flattenY(list(found.labels.values())))
         return labellings
+
+    def scorer(self, w: Any) -> Model:
+        """Give the structkit model that has these weights."""
+        weights = fields.as_numbers(w, Place("w"), 1)
+        if len(weights) != self.size_joint_feature:
+            raise UsageError(f"w has {len(weights)} weights.", f"Give {self.size_joint_feature}.")
+        return Model(self.schema(), self._own_weights(weights))
 
     def graph(self, x: Any, y: Any = None, number: int = 0, constraints: Any = None) -> TypedGraph:
         """Give one of pystruct's graphs as one of structkit's, whose types are "0", "1", ..."""

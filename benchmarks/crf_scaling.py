@@ -1,0 +1,61 @@
+"""CRF inference: growth with ten times the nodes, grids, and the time limit."""
+
+import sys
+import time
+
+import numpy as np
+from _common import ROOT, best_cpu_seconds, report
+
+from structkit.core.inference._ad3 import Relaxation
+from structkit.core.inference.simplify import to_counts
+from structkit.core.inference.solve import solve
+from structkit.core.structures.factor_graph import FactorGraphBuilder
+
+sys.path.append(str(ROOT / "tests"))
+from factor_graph_oracle import grid
+
+
+def chain(nodes, labels=10):
+    random, builder = np.random.default_rng(0), FactorGraphBuilder()
+    index = builder.add_variables(random.normal(size=(nodes, labels)))
+    tables = random.normal(size=(nodes - 1, labels, labels))
+    builder.add_edges(np.column_stack([index[:-1], index[1:]]), tables)
+    graph = builder.build()
+    return lambda: solve(graph)
+
+
+def iterations(side):
+    """Ten iterations from the same state, on a grid where no factor comes to rest."""
+    graph = grid(side, 5)
+    relaxation = Relaxation(graph, to_counts(graph.constraints))
+    relaxation.load(graph.scores)
+    start = relaxation.snapshot()
+
+    def run():
+        relaxation.restore(*start)
+        relaxation.iterate(10)
+
+    return run
+
+
+def growth(small, large):
+    seconds = best_cpu_seconds({"small": small, "large": large}, repeats=5)
+    return {**seconds, "ratio": seconds["large"] / seconds["small"]}
+
+
+def timed(graph, limit):
+    start = time.perf_counter()
+    found = solve(graph, time_limit=limit)
+    seconds = time.perf_counter() - start
+    return {"status": found.status, "score": found.score, "bound": found.bound, "wall_s": seconds}
+
+
+results = {
+    "chain, 10,000 and 100,000 nodes": growth(chain(10_000), chain(100_000)),
+    "10 AD3 iterations, 2,500 and 24,964 nodes": growth(iterations(50), iterations(158)),
+}
+for side, labels in ((20, 11), (50, 5), (50, 11)):
+    results[f"Potts {side}x{side}, {labels}"] = timed(grid(side, labels, potts=True), 10)
+for side, labels, limit in ((20, 5, 0.1), (20, 11, 2), (50, 5, 2), (200, 5, 2)):
+    results[f"dense {side}x{side}, {labels}, {limit} s"] = timed(grid(side, labels), limit)
+report(results)

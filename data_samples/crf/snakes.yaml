@@ -1,0 +1,11 @@
+# Each place along the snake goes to at most one pixel.
+- {op: ATMOSTONE, type: pixel, label: 1, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 2, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 3, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 4, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 5, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 6, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 7, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 8, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 9, nodes: all}
+- {op: ATMOSTONE, type: pixel, label: 10, nodes: all}
