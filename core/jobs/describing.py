@@ -9,7 +9,7 @@ from structkit.core.base.files import PathArg, check_outputs, open_output
 from structkit.core.drawing.curves import CurveDrawing, Points
 from structkit.core.drawing.pages import Figure, choose_style, write_figures
 
-_AXES = ("epoch", "iteration", "step")
+_AXES = ("epoch", "pass", "step")
 _CLOCKS = ("minutes", "seconds")
 _OWN_SCALE = ("loss", "objective", "gap", "primal", "dual", "rate")
 

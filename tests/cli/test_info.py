@@ -51,6 +51,14 @@ def test_the_learning_curve(run, model):
     assert {"loss", "las", "epoch"} <= labels and not {"minutes", "score"} & labels
 
 
+def test_a_crfs_passes_are_the_axis(run):
+    save_model("a.model", "crf", {"history": [{"pass": 5, "dual": 1, "gap": 2, "seconds": 3}]}, {})
+
+    lines = run("info", "a.model", "--plot").out.splitlines()
+
+    assert [line for line in lines if line.isalpha()] == ["dual", "gap"]
+
+
 def test_faults(run, model):
     save_model("flat.model", "srk", {}, {})
     save_model("odd.model", "srk", {"history": [1]}, {})
