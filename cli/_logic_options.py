@@ -29,7 +29,7 @@ rule_files = _together(
     ),
 )
 inference = _together(
-    click.option("--steps", type=click.IntRange(0, 100_000), help="Updates.  [default: 5]"),
+    click.option("--steps", type=click.IntRange(1, 100_000), help="Updates.  [default: 5]"),
     click.option(
         "--damping",
         type=click.FloatRange(0, 1, max_open=True),

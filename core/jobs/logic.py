@@ -28,6 +28,7 @@ from structkit.core.mln.violations import broken_hard_rules
 __all__ = ["logic_fit", "logic_infer"]
 
 _EXPLAINING_RULES = 10
+_NEGLIGIBLE = 1e-6  # log-odds
 
 
 def logic_infer(
@@ -67,7 +68,7 @@ def logic_infer(
     )
     asked = _queries(rule_set, known, queries, query, atom)
     problem = build_problem(rule_set, known, asked, chosen.world, reporter)
-    _warn_of_idle_rules(problem, reporter)
+    _warn_of_doubtful_rules(problem, reporter)
     if not len(problem.gold):
         reporter.warn("the queried predicates have no atoms, since their types have no entities.")
     summary = {"dialect": rule_set.dialect, "rules": len(rule_set.rules)}
@@ -133,14 +134,18 @@ def _queries(
     return unlisted
 
 
-def _warn_of_idle_rules(problem: Problem, reporter: Reporter) -> None:
+def _warn_of_doubtful_rules(problem: Problem, reporter: Reporter) -> None:
+    predicates = problem.rules.predicates.values()
+    labels = {p.axes[axis].name for p in predicates for axis in p.exclusive}
     for rule in problem.rules.rules:
+        for term in rule.variables if rule.dialect != "logicmp" else ():
+            if term.type in labels and term.name in problem.domains[term.type]:
+                cause = f"'{term.name}' is a variable here; in quotes it is the label."
+                reporter.warn(f"{rule.source.place}: {cause}")
         if not any(atoms_of(clause.members) for clause in rule.clauses(problem.domains)):
             empty = [v.type for v in rule.variables if not problem.domains[v.type]]
             reason = f"there is no {empty[0]}" if empty else "no atom decides it"
-            reporter.warn(
-                f"{rule.source.path}:{rule.source.line}: the rule moves nothing: {reason}."
-            )
+            reporter.warn(f"{rule.source.place}: the rule moves nothing: {reason}.")
     for message in broken_hard_rules(problem):
         reporter.warn(message)
 
@@ -198,7 +203,7 @@ def _write_marginals(
                 "rule": str(rule),
             }
             for rule, move in moved
-            if move
+            if abs(move) > _NEGLIGIBLE
         ]
     return summary
 
@@ -214,9 +219,7 @@ def _write_best_world(
 
     best = best_world(problem, time_limit, solver)
     for rule in best.conflict:
-        reporter.warn(
-            f"{rule.source.path}:{rule.source.line}: no world obeys the hard rules; this one is in the conflict."
-        )
+        reporter.warn(f"{rule.source.place}: this hard rule is part of a conflict.")
     if best.status in ("feasible", "unknown"):
         reporter.warn(f"the search ended with status '{best.status}'; try a larger --time-limit.")
     values = ("?" if np.isnan(value) else f"{value:.0f}" for value in best.values.tolist())
@@ -261,7 +264,7 @@ def logic_fit(
     if not any((~np.isnan(p.gold) & np.isnan(observed(p))).any() for p in problems):
         cause = "every query is among the facts or has no label, so there is nothing to learn."
         raise InputError(examples[0][1], 1, cause, "Take the queried atoms out of the facts.")
-    _warn_of_idle_rules(problems[0], reporter)
+    _warn_of_doubtful_rules(problems[0], reporter)
 
     from structkit.core.mln import learning  # imports torch
 

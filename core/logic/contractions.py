@@ -10,7 +10,9 @@ from opt_einsum import get_symbol, paths
 
 from structkit.core.logic.tensors import Axes, Backend, Tensor, multiply, reduce_to
 
-_SLICED_ELEMENTS = 2**31  # more than this, over all slices of one tensor, would take minutes
+# Slices save memory, not time: past these totals one message takes more than some seconds.
+_SLICED_ELEMENTS = 2**30
+_SLICED_PRODUCTS = 2**37
 _SLICE_ELEMENTS = 2**23
 _Pairing: TypeAlias = tuple[int, int, Axes]
 
@@ -138,7 +140,11 @@ class Program:
             pairings = tuple(_pairings(shapes, out, thin))
             choices.append((max(_size(axes, thin) for _, _, axes in pairings), axis, pairings))
         each, axis, pairings = min(choices)
-        if each > self.largest or each * sizes[axis] > _SLICED_ELEMENTS:
+        every = [*shapes, *(axes for _, _, axes in pairings)]
+        spans = (tuple({*every[first], *every[second]} - {axis}) for first, second, _ in pairings)
+        products = sizes[axis] * sum(_size(span, sizes) for span in spans)
+        too_slow = each * sizes[axis] > _SLICED_ELEMENTS or products > _SLICED_PRODUCTS
+        if each > self.largest or too_slow:
             raise TooLarge(peak)
         width = max(1, min(self.largest, _SLICE_ELEMENTS) // each)
         settings = (shapes, pairings, out, axis, sizes[axis], width)

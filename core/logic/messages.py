@@ -313,7 +313,8 @@ class _ByIdentity:
 
 
 def _gather(backend: Backend, tensor: Tensor, index: Index) -> Tensor:
-    return tensor[(slice(None), *map(backend.integers, index.arrays()))]
+    places = [backend.indices(array) if array.ndim else int(array) for array in index.arrays()]
+    return tensor[(slice(None), *places)]
 
 
 def _look_up(backend: Backend, table: Table, index: Index) -> Tensor:
@@ -329,7 +330,7 @@ def _vector(backend: Backend, values: Any) -> Tensor:
 
 
 def _weights_at(backend: Backend, weights: Tensor, slots: _ByIdentity, index: Index) -> Tensor:
-    return weights[backend.integers(slots.array[tuple(index.arrays())])][None]
+    return weights[backend.indices(slots.array[tuple(index.arrays())])][None]
 
 
 def _one_over_sum(_: Backend, mask: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from structkit.core.logic.rules import RuleText
 
 
 class Settings(Struct, frozen=True):
-    steps: Annotated[int, Meta(ge=0, le=100_000)] = 5
+    steps: Annotated[int, Meta(ge=1, le=100_000)] = 5
     aggregate: Literal["sum", "mean"] = "sum"
     damping: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     world: Literal["closed-if-listed", "closed", "open"] = "closed-if-listed"

@@ -31,6 +31,10 @@ class Statement:
     line: int
     text: str
 
+    @property
+    def place(self) -> str:
+        return f"{'<stdin>' if self.path == '-' else self.path}:{self.line}"
+
     def error(self, cause: str, remedy: str, at: int | None = None) -> InputError:
         """Make an error that shows the line, with a caret under offset `at`."""
         offset = at or 0

@@ -25,7 +25,7 @@ class Backend:
     def floats(self, array: Any) -> Tensor:
         return np.asarray(array, np.float64)
 
-    def integers(self, array: Any) -> Tensor:
+    def indices(self, array: Any) -> Tensor:
         return array
 
     def permute(self, tensor: Tensor, order: Sequence[int]) -> Tensor:

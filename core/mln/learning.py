@@ -5,6 +5,7 @@ So each weight is learned, and penalised, in units of its own message's size.
 """
 
 import itertools
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -41,7 +42,7 @@ class Learned:
 
 
 def priors(problem: Problem, queried: Sequence[str]) -> list[Rule]:
-    """Give a rule `p(x1, ...)`, for its base rate, to each queried Boolean predicate without one."""
+    """Give each queried Boolean predicate a rule `p(x1, ...)` for its base rate, if it has none."""
     rules, covered, added = problem.rules, set(), []
     for rule in rules.rules:
         for clause in rule.clauses(problem.domains) if rule.weight is not None else ():
@@ -70,11 +71,8 @@ class _Example:
 
     def log_odds(self, weights: torch.Tensor) -> torch.Tensor:
         network, settings = self.network, self.settings
-        logits: Mapping[str, torch.Tensor] = network.inputs
-        for _, logits in network.field.run(
-            network.inputs, weights, settings.steps, settings.damping
-        ):
-            pass
+        steps = network.field.run(network.inputs, weights, settings.steps, settings.damping)
+        ((_, logits),) = deque(steps, maxlen=1)
         odds: torch.Tensor = network.log_odds(logits)[self._labelled]
         return odds
 
@@ -102,7 +100,7 @@ class _Learner:
         self._sizes = [example.message_sizes(len(self.slots.values)) for example in self.examples]
 
     def fit(self, chosen: Sequence[int], reporter: Reporter) -> tuple[Values, dict[Rule, float]]:
-        """Give all slots' weights, and those of the rules that reach the chosen examples' queries."""
+        """Give all slots' weights, and those of the rules that act in the chosen examples."""
         sizes = np.array(
             [np.mean([self._sizes[n].get(r, 0.0) for n in chosen]) for r in self.rules]
         )

@@ -49,7 +49,7 @@ class Network:
             self.inputs[name] = backend.floats(np.zeros((1, *table.shape)))
             if table.closed or len(table.keys):
                 values = table.dense()[None]
-                known = backend.integers(~np.isnan(values))
+                known = backend.indices(~np.isnan(values))
                 evidence[name] = Evidence(known, backend.floats(np.nan_to_num(values)))
         given = {name: backend.floats(problem.facts[name].dense()[None]) for name in labelled}
         self.field = MeanField(plan, backend, evidence, given)
@@ -57,7 +57,7 @@ class Network:
 
     def pick(self, tensors: Tensors) -> Tensor:
         """Give the queried atoms' entries, in the order of the queries."""
-        index = self.backend.integers
+        index = self.backend.indices
         parts = [tensors[q.predicate].reshape(-1)[index(q.atoms)] for q in self.problem.queries]
         return self.backend.xp.concatenate(parts)[index(self._order)]
 

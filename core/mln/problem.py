@@ -96,8 +96,7 @@ def build_problem(
     for rule in rules.rules:
         check_constants(rule.body, rule.source, domains, rule.dialect)
     for kind, (name, source) in entities.strays.items():
-        place = f"{source.path}:{source.line}"
-        reporter.warn(f"{place}: '{name}' is not in the list for '{kind}', and is added to it.")
+        reporter.warn(f"{source.place}: '{name}' is not in the list for '{kind}', so it is added.")
     sizes = {name: len(domain) for name, domain in domains.items()}
     for name, predicate in rules.predicates.items():
         if prod(predicate.shape(sizes)) >= 2**63:

@@ -32,7 +32,7 @@ def broken_hard_rules(problem: Problem) -> Iterator[str]:
                         for v, column in rows.columns.items()
                     ]
                     where = f" for {', '.join(names)}" if names else ""
-                    yield f"{rule.source.path}:{rule.source.line}: the facts break this hard rule{where}."
+                    yield f"{rule.source.place}: the facts break this hard rule{where}."
                     break
 
 

@@ -21,7 +21,7 @@ class TorchBackend(Backend):
     def floats(self, array: Any) -> Tensor:
         return torch.tensor(array, dtype=self.dtype, device=self.device)
 
-    def integers(self, array: Any) -> Tensor:
+    def indices(self, array: Any) -> Tensor:
         return torch.tensor(np.asarray(array), device=self.device)
 
     def permute(self, tensor: Tensor, order: Sequence[int]) -> Tensor:
@@ -37,7 +37,7 @@ class TorchBackend(Backend):
 
     def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
         examples = np.arange(len(total)).reshape(-1, *[1] * (tensor.ndim - 1))
-        places = tuple(map(self.integers, (examples, *index)))
+        places = tuple(map(self.indices, (examples, *index)))
         return total.index_put(places, tensor.to(total.dtype), accumulate=True)
 
     def recompute(self, function: Callable[..., Any], *arguments: Any) -> Any:

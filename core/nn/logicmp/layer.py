@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from structkit.core.base import limits
-from structkit.core.base.errors import UsageError, suggest
+from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg
 from structkit.core.formats.rules import format_rules
 from structkit.core.logic.checking import check_constants, constants_of
@@ -83,8 +83,8 @@ class LogicMP(nn.Module):
         max_bytes: int = limits.RULE_BYTES,
     ) -> None:
         super().__init__()
-        if not isinstance(nstep, int) or nstep < 0:
-            remedy = "Give a whole number. Predicates go in predicates=."
+        if not isinstance(nstep, int) or nstep < 1:
+            remedy = "Give a whole number from 1. Predicates go in predicates=."
             raise UsageError(f"nstep cannot be {nstep!r}.", remedy)
         if aggregate not in ("sum", "mean"):
             raise UsageError(f"aggregate cannot be '{aggregate}'.", "Use 'sum' or 'mean'.")
@@ -126,8 +126,8 @@ class LogicMP(nn.Module):
                 raise rule.source.error(cause, "List them in the field.", variable.at)
         clauses = rule.clauses()
         if not any(atoms_of(clause.members) for clause in clauses):
-            place = f"{rule.source.path}:{rule.source.line}"
-            warnings.warn(f"{place}: no atom decides '{rule}', so it does nothing.", stacklevel=4)
+            message = f"{rule.source.place}: no atom decides '{rule}', so it does nothing."
+            warnings.warn(message, stacklevel=4)
         return [self._slots.assign(clause, self._domains) for clause in clauses]
 
     def _starting(self, weights: float | Sequence[float] | Tensor | None) -> Tensor:
@@ -281,8 +281,8 @@ class LogicMP(nn.Module):
 
 def _only(names: Sequence[str], argument: str, kind: str) -> str:
     if len(names) != 1:
-        remedy = f"Pass a dict from each {kind}'s name to its tensor. {suggest('', names)}"
-        raise UsageError(f"{argument} is one tensor, but not for one {kind}.", remedy)
+        remedy = f"Pass a dict from {kind} names ({', '.join(names)}) to tensors."
+        raise UsageError(f"{argument} is a bare tensor, and no single {kind} fits it.", remedy)
     return names[0]
 
 

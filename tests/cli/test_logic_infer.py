@@ -1,0 +1,263 @@
+import gzip
+import json
+import math
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+RULES = """person = {Ann, Bob}
+city = {Oslo}
+Lives(person, city)
+Smokes(person)
+Cancer(person)
+Mood(person)@(calm, cross)
+1.5 Smokes(x) => Cancer(x)
+"""
+
+
+@pytest.fixture
+def infer(run):
+    def run_on(rules, facts, *options, queries=None, name="a.mln", **expected):
+        Path(name).write_text(rules)
+        Path("a.db").write_bytes(facts if isinstance(facts, bytes) else facts.encode())
+        if queries is not None:
+            Path("q.db").write_text(queries)
+            options += ("--queries", "q.db")
+        return run("logic-infer", "--rules", name, "--facts", "a.db", *options, **expected)
+
+    return run_on
+
+
+def table(outcome, column=1):
+    return {
+        row.split("\t")[0]: float(row.split("\t")[column]) for row in outcome.out.splitlines()[1:]
+    }
+
+
+def test_marginals_soft_evidence_and_queried_facts(infer):
+    outcome = infer(RULES, "Smokes(Ann)\n0.4 Smokes(Bob)", "--query", "Cancer,Smokes")
+    assert outcome.out.startswith("atom\tprobability\tlog_odds\nCancer(Ann)\t0.8175744762\t1.5\n")
+    assert table(outcome, 2)["Cancer(Bob)"] == pytest.approx(0.6)
+    assert (table(outcome)["Smokes(Ann)"], table(outcome)["Smokes(Bob)"]) == (1, 0.4)
+
+
+@pytest.mark.parametrize(
+    ("facts", "world", "expected"),
+    [
+        ("Smokes(Ann)", "closed-if-listed", 0),
+        ("", "closed-if-listed", 0.75),
+        ("", "closed", 0),
+        ("Smokes(Ann)", "open", 0.75),
+        ("Smokes(Ann)\n?Smokes(Bob)", "closed", 0.75),
+    ],
+)
+def test_worlds(infer, facts, world, expected):
+    outcome = infer(RULES, facts, "--world", world, "--steps", 1, queries="Cancer(Bob)")
+    assert table(outcome, 2) == {"Cancer(Bob)": expected}
+
+
+def test_unit_weights_hard_conjunctions_and_quoted_constants(infer):
+    rules = "n = {1,...,2}\nA(n)\nB(n)\nC(n)\nD(n)\nSaw(n, film)\n3 A(x)\nB(x) ^ !C(x).\n"
+    rules += '2 Saw(x, "Up, (again) // 2") => D(x)'
+    found = table(infer(rules, 'Saw(1, "Up, (again) // 2")\nSaw(2, Up)'), 2)
+    assert [found[f"{name}(1)"] for name in "ABCD"] + [found["D(2)"]] == [3, 20, -20, 2, 0]
+
+
+def test_exactly_one_at_most_one_and_weights_per_constant(infer):
+    rules = "p = {A, B, C}\nOne(p!, day)\nAny(p?)\nIn(p, day)\n1 In(x, +d) => One(x, d)\n"
+    rules += "2 In(x, +Tue) => One(x, +Tue)"
+    found = table(infer(rules, "In(A, Mon)\nIn(A, Tue)\n!One(C, Mon)", "--query", "One,Any"))
+    assert found["One(A,Mon)"] == pytest.approx(math.e / (math.e + 1))
+    assert found["One(A,Tue)"] == pytest.approx(math.e**2 / (math.e**2 + 2))
+    assert (found["One(C,Mon)"], found["Any(A)"]) == (0, 0.25)
+
+
+def test_flipping_the_queries_signs_changes_only_the_score(run, samples):
+    club = ["--rules", samples / "logic/club.mln", "--facts", samples / "logic/club.db"]
+    lines = (samples / "logic/sailors.db").read_text().splitlines()[1:]
+    Path("flipped").write_text("\n".join(q[1:] if q[0] == "!" else f"!{q}" for q in lines))
+    for mode, score in ((["--steps=40", "--damping=0.7"], "average_precision"), (["--map"], "f1")):
+        options = ["logic-infer", *club, *mode, "--json", "--queries"]
+        straight = run(*options, samples / "logic/sailors.db", "-o", "one").json
+        flipped = run(*options, "flipped", "-o", "two").json
+        assert Path("one").read_text() == Path("two").read_text()
+        assert straight[score] > flipped[score]
+
+
+@pytest.mark.parametrize("damping", [0, 0.7])
+def test_an_explanation_adds_up_to_the_log_odds(run, samples, damping):
+    club = ["--rules", samples / "logic/club.mln", "--facts", samples / "logic/club.db"]
+    options = [
+        "logic-infer",
+        *club,
+        "--query=Sails",
+        "--damping",
+        damping,
+        "--explain",
+        "Sails(Cy)",
+    ]
+    moves = run(*options, "--json", "-o", "out").json["explanation"]
+    outcome = run(*options)
+    total = sum(move["log_odds"] for move in moves)
+    assert total == pytest.approx(table(outcome, 2)["Sails(Cy)"], abs=1e-5)
+    assert moves == sorted(moves, key=lambda move: -abs(move["log_odds"]))
+    assert "club.mln:11  Reads(x, +b) => Sails(x)" in outcome.err
+
+
+def test_explaining_a_fact_or_an_unknown_atom(infer):
+    assert "the facts fix it at 1" in infer(RULES, "Smokes(Ann)", "--explain", "Smokes(Ann)").err
+    assert "Did you mean 'Ann'" in infer(RULES, "", "--explain", "Cancer(Anne)", code=1).err
+
+
+def test_oscillation_is_reported_and_the_advice_works(infer):
+    rules, facts = "n = {1,...,9}\nOn(n)\n1 On(x)\n3 !On(x) v !On(y)", ""
+    assert "swing back and forth" in infer(rules, facts, "--steps", 20).err
+    assert "warning" not in infer(rules, facts, "--aggregate=mean", "--damping=0.5").err
+
+
+def test_one_rule_file_is_soft_and_hard(run, samples):
+    import torch
+
+    from structkit.core.mln import LogicMP
+
+    rules, graph = samples / "logic/form.rules", samples / "logic/form.jsonl"
+    record = json.loads(graph.read_text())
+    scores, names = record["nodes"]["box"]["scores"], record["nodes"]["box"]["states"]
+    expected = ["question", "answer", "question", "answer"]
+    assert [names[row.index(max(row))] for row in scores] != expected
+
+    hard = json.loads(run("crf-predict", graph, "--constraints", rules).out)
+    assert (hard["labels"], hard["status"]) == ({"box": expected}, "optimal")
+    assert hard["score"] == 2 + 0 + 0 + 3 + 1.5 * 16
+
+    left_of = torch.zeros(1, 4, 4)
+    left_of[0, [0, 2], [1, 3]] = 1
+    layer = LogicMP.from_file(rules, nstep=20, damping=0.5, hard_weight=3)
+    soft = layer(torch.tensor([scores]), {"left_of": left_of})[0]
+    assert [names[k] for k in soft.argmax(-1)] == expected
+
+    facts = samples / "logic/form.db"
+    for mode in ([], ["--map"]):
+        found = table(run("logic-infer", "--rules", rules, "--facts", facts, "--query=box", *mode))
+        assert all(found[f"box({n})@({label})"] > 0.5 for n, label in enumerate(expected))
+
+
+def test_an_infeasible_world_exits_with_3_and_names_the_rules(infer):
+    rules = RULES + "Cancer(x).\nMood(x)@(calm).\nCancer(x) => !Smokes(x)."
+    outcome = infer(rules, "Smokes(Ann)", "--map", "--query", "Cancer", code=3)
+    assert outcome.out == "atom\tvalue\nCancer(Ann)\t?\nCancer(Bob)\t?\n"
+    assert [f"a.mln:{n}:" in outcome.err for n in (8, 9, 10)] == [True, False, True]
+    infer(rules, "Smokes(Ann)", "--map", "--allow-unsolved")
+
+
+def test_facts_that_break_a_hard_rule_and_idle_rules_are_reported(infer):
+    rules = RULES + "Smokes(x) => !Lives(x, c).\n1 Smokes(x) v !Smokes(x)\n1 Mood(x, calm)"
+    outcome = infer(rules, "Smokes(Bob)\nLives(Bob, Oslo)\nSmokes(Cy)")
+    assert "a.mln:8: the facts break this hard rule for x = Bob, c = Oslo." in outcome.err
+    assert "a.mln:9: the rule moves nothing" in outcome.err
+    assert "a.mln:10: 'calm' is a variable here" in outcome.err
+    assert "a.db:3: 'Cy' is not in the list for 'person'" in outcome.err
+    infer(rules, "Smokes(Bob)\nLives(Bob, Oslo)", "--map", code=3)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("Smoks(Ann)", "not declared"),
+        ("Lives(Ann)", "takes 2 arguments, not 1"),
+        ("Lives(Oslo, Ann)", "'Oslo' has type city"),
+        ("!Smokes(Ann)", "contradicts line 1"),
+        ("0.3 Smokes(Ann)", "contradicts line 1"),
+        ("Mood(Ann)@(cross)", "exactly one label"),
+        ("0.5 Mood(Ann, cross)", "add up to 1.5"),
+        ("Mood(Bob)@(happy)", "not a label of Mood"),
+        ("Mood(Bob)", "needs a label"),
+        ("1.5 Smokes(Bob)", "not a probability"),
+        ("Smokes(Bob", "expected ',' or ')'"),
+        ("Lives(Bob, )", "a constant is missing"),
+        ("Smokes(Bob) Cancer(Bob)", "more after the atom"),
+        ("Facts about Bob", "not an atom"),
+        ("---\nSmokes(Bob)", "second database"),
+        ("/* Smokes(Bob)", "never ends"),
+    ],
+)
+def test_faulty_facts_name_file_and_line(infer, line, cause):
+    outcome = infer(RULES, f"Smokes(Ann)\nMood(Ann, calm)\n{line}", "-o", "out", code=1)
+    assert outcome.err.startswith("a.db:3: ")
+    assert cause in outcome.err
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("mode", [[], ["--map"]])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "1 Wide(a, b, c, d) => On(a)",
+        "1 Near(a, b) ^ Near(a, c) ^ Near(a, d) ^ Near(b, c) ^ Near(b, d) ^ Near(c, d) => On(a)",
+    ],
+)
+def test_a_rule_too_large_for_memory_names_its_line(infer, rule, mode):
+    rules = f"n = {{1,...,1000}}\nOn(n)\nNear(n, n)\nWide(n, n, n, n)\n1 On(a)\n{rule}"
+    assert infer(rules, "", "--query", "On", *mode, code=1).err.startswith("a.mln:6: ")
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        b"\xef\xbb\xbfSmokes(Ann)\r\n\r\n!Smokes(Bob)\r\n",
+        b"// a title\n  Smokes ( Ann ) .\n\t~ Smokes(Bob);  # a note\n---\n",
+        b"1.0 Smokes(\"Ann\")\n0 Smokes('Bob')\nSmokes(Ann)",
+        "1::Smokes(“Ann”).\n¬Smokes(Bob)".encode(),
+    ],
+)
+def test_facts_as_people_write_them(infer, facts):
+    assert infer(RULES, facts).out == infer(RULES, "Smokes(Ann)\n!Smokes(Bob)\n").out
+
+
+def test_pipes_compression_and_outputs_over_inputs(run, infer):
+    expected = infer(RULES, "Smokes(Ann)").out
+    Path("règles.MLN.gz").write_bytes(gzip.compress(RULES.replace("\n", "\r\n").encode()))
+    piped = ["logic-infer", "--rules", "règles.MLN.gz", "--facts", "-"]
+    assert run(*piped, stdin="Smokes(Ann)", process=True).out == expected
+    Path("part.mln").write_text(RULES)
+    for output in ("a.db", "a.mln", "part.mln"):
+        assert "also an input" in infer('#include "part.mln"', "", "-o", output, code=2).err
+
+
+def test_the_logicmp_dialect_takes_constants_from_the_facts(infer):
+    rules = "likes(person, person)\nhappy(person)\n2 forall x: likes(x, ann) -> happy(x)"
+    assert table(infer(rules, "likes(bob, ann)", name="a.rules"), 2)["happy(bob)"] == 2
+    outcome = infer(rules, "likes(bob, cy)", name="a.rules", code=1)
+    assert outcome.err.startswith("a.rules:3: 'ann' is neither a bound variable")
+    assert "forall ann:" in outcome.err
+
+
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data())
+def test_mutated_files_give_a_result_or_our_error(infer, samples, data):
+    files = [
+        (samples / "logic" / name).read_text() for name in ("club.mln", "club.db", "sailors.db")
+    ]
+    which = data.draw(st.integers(0, 2))
+    at = data.draw(st.integers(40, len(files[which])))
+    new = data.draw(st.text('(){}!?+*@.,="\\/-\n xA1', max_size=3))
+    files[which] = files[which][:at] + new + files[which][at + data.draw(st.integers(0, 6)) :]
+    mode = data.draw(st.sampled_from([[], ["--map"]]))
+    outcome = infer(*files[:2], *mode, queries=files[2], code=None)
+    assert outcome.code in (0, 1, 3)
+    assert "nan" not in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("split", "options", "least"),
+    [("kinship/S1", [], 0.95), ("uw_cse/language", ["--world=closed", "--aggregate=mean"], 0.23)],
+)
+def test_public_corpora(run, corpora, split, options, least):
+    folder = corpora / "logic/data" / split
+    files = [f"--{name}={folder / name}" for name in ("rules", "predicates", "facts", "queries")]
+    assert (
+        run("logic-infer", *files, *options, "--json", "-o", "out").json["average_precision"]
+        >= least
+    )

@@ -1,0 +1,128 @@
+"""Inference from files against loops over groundings, and best worlds against enumeration."""
+
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+from logic_oracle import (
+    DECLARATIONS,
+    bindings,
+    clause_holds,
+    holds,
+    loop_inference,
+    random_formula,
+    random_rule,
+    rule_set,
+)
+
+from structkit.core.jobs.logic import logic_infer
+from structkit.core.logic import messages
+
+
+def write_facts(path, predicates, domains, known):
+    lines = []
+    for name, values in known.items():
+        for index in np.argwhere(~np.isnan(values)):
+            axes = zip(predicates[name].axes, index, strict=True)
+            names = ", ".join(list(domains[axis.name])[k] for axis, k in axes)
+            lines.append(f"{values[tuple(index)]} {name}({names})")
+    path.write_text("\n".join(lines))
+
+
+def column(path):
+    return [line.split("\t")[1] for line in path.read_text().splitlines()[1:]]
+
+
+@pytest.mark.parametrize("joined", [False, True])
+@pytest.mark.parametrize("seed", range(30))
+def test_marginals_equal_the_loop_with_dense_and_joined_facts(tmp_path, monkeypatch, seed, joined):
+    if joined:
+        monkeypatch.setattr(messages, "_DENSE_FACTS", 0)
+    rng = random.Random(seed)
+    premise = ["R(x, y) & S(y, w)", "R(x, x)", "R(x, y) & R(y, z)", "S(A, w) & R(x, +y)"][seed % 4]
+    guarded = random_rule(rng).replace(": ", f": {premise} -> ", 1)
+    text = f"{DECLARATIONS}0.5 {guarded}\n-0.25 {random_rule(rng)}"
+    rules, domains = rule_set(text)
+    sizes = {name: len(domain) for name, domain in domains.items()}
+    shapes = {name: predicate.shape(sizes) for name, predicate in rules.predicates.items()}
+    draw = np.random.default_rng(seed).choice
+    known = {name: draw([1, 1, 0.6, np.nan, np.nan], shapes[name]) for name in "RSP"}
+    known["R"][0, 0] = known["S"][0, 0] = 1
+    (tmp_path / "rules").write_text(text)
+    write_facts(tmp_path / "facts", rules.predicates, domains, known)
+    mean, selves = seed % 2 == 0, seed % 3 > 0
+    paths = [tmp_path / name for name in ("rules", "facts", "out")]
+    options = {"steps": 2, "self_groundings": selves}
+    logic_infer(*paths, query=["P", "Q", "K", "M"], aggregate="mean" if mean else "sum", **options)
+
+    known |= {name: np.nan_to_num(known[name]) for name in "RS"}
+    zeros = {name: np.zeros(shape) for name, shape in shapes.items()}
+    expected = loop_inference(rules, zeros, domains, known=known, mean=mean, **options)
+    flat = np.concatenate([expected[name].ravel() for name in "PQKM"])
+    np.testing.assert_allclose(np.array(column(paths[2]), float), flat, atol=1e-8, err_msg=text)
+
+
+SMALL = "t = {A, B}\nP(t)\nR(t, t)\nE(t, t)\nK(t)@(red, green, blue)\nM(t?)\n"
+
+
+def every_world(edges):
+    for p, r, k, m in product(range(2), range(4), product(range(3), repeat=2), range(3)):
+        yield {
+            "P": np.array([p, 1.0]),
+            "R": np.array([[r % 2, 0], [r // 2, 1.0]]),
+            "K": np.eye(3)[list(k)],
+            "M": np.eye(3)[m][:2],
+            "E": edges,
+        }
+
+
+def total_weight(rules, clauses, world, domains):
+    for rule in (rule for rule in rules if rule.weight is None):
+        if not all(holds(rule.body, b, world, domains) for b in bindings(rule.variables, domains)):
+            return -np.inf
+    return np.log(0.8 if world["P"][0] else 0.2) + sum(
+        clause.rule.weight * clause.share * clause_holds(clause, binding, world, domains)
+        for clause in clauses
+        for binding in bindings(clause.variables, domains)
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_best_world_equals_enumeration(tmp_path, seed):
+    rng = random.Random(seed)
+    signature = {"P": "t", "R": "tt", "E": "tt", "K": "t", "M": "t"}
+    formulas = [random_formula(rng, 2, {"t": ["x", "y"]}, signature, {"t": "AB"}) for _ in range(4)]
+    soft = [f"{rng.choice([-1.5, 0.75, 2])} forall x, y: {formula}" for formula in formulas[1:]]
+    text = SMALL + "\n".join([f"forall x, y: {formulas[0]}.", *soft])
+    dialect = "alchemy" if seed % 2 else "logicmp"
+    (tmp_path / "rules").write_text(text)
+    (tmp_path / "facts").write_text("0.8 P(A)\nP(B)\n!R(A, B)\nR(B, B)\nE(A, B)\nE(A, A)")
+    paths = [tmp_path / name for name in ("rules", "facts", "out")]
+    summary = logic_infer(*paths, query=["P", "R", "K", "M"], dialect=dialect, best_world=True)
+
+    rules, domains = rule_set(text, dialect)
+    clauses = [clause for rule in rules.rules[1:] for clause in rule.clauses(domains)]
+    scores = {
+        "".join(f"{v:.0f}" for name in "PRKM" for v in world[name].ravel()): total_weight(
+            rules.rules, clauses, world, domains
+        )
+        for world in every_world(np.array([[1.0, 1], [0, 0]]))
+    }
+    best = max(scores.values())
+    assert summary["status"] == ("infeasible" if best == -np.inf else "optimal"), text
+    if best > -np.inf:
+        assert summary["score"] == pytest.approx(best), text
+        assert scores["".join(column(paths[2]))] == pytest.approx(best), text
+
+
+def test_sparse_facts_need_no_matrix(tmp_path):
+    n = 30_000  # as a matrix, Friends would take 7 GB
+    rules = "Friends(person, person)\nSmokes(person)\n2 Friends(x, y) ^ Smokes(x) => Smokes(y)"
+    (tmp_path / "a.mln").write_text(rules)
+    (tmp_path / "a.db").write_text(
+        "Smokes(0)\n" + "".join(f"Friends({k}, {k + 1})\n" for k in range(n))
+    )
+    logic_infer(tmp_path / "a.mln", tmp_path / "a.db", tmp_path / "out", query=["Smokes"], steps=1)
+    found = np.array(column(tmp_path / "out"), float)[[0, 1, 2, n]]
+    np.testing.assert_allclose(found, [1, 1 / (1 + np.exp(-1)), 0.5, 1 / (1 + np.exp(-1))])
