@@ -19,9 +19,9 @@ from structkit.core.inference.worker import stop_workers
 
 # Our settings were chosen on fresh draws from the generator, and for OCR on a part of fold 1.
 TASKS = {
-    "snakes": ({"C": 0.1, "passes": 30}, 10),
-    "hidden_snakes": ({"C": 0.1, "passes": 150}, 51),
-    "hidden_snakes_15": ({"C": 0.1, "passes": 40}, 15),
+    "snakes": ({"C": 0.1, "passes": 20}, 10),
+    "hidden_snakes": ({"C": 0.2, "passes": 140}, 51),
+    "hidden_snakes_15": ({"C": 0.2, "passes": 35}, 15),
     "ocr": ({"C": 0.1, "passes": 50}, None),
 }
 
@@ -95,10 +95,9 @@ for task in [name for name in sys.argv[1:] if name != "--pystruct"] or TASKS:
             [snakes.picture_graph(picture, typed) for picture in pictures(corpus, split)]
             for split in ("train", "test")
         )
-    results = {"task": task, "structkit": ours(*splits, settings, AT_MOST_ONE if typed else ())}
+    own = ours(*splits, settings, AT_MOST_ONE if typed else ())
+    report({"task": task, "structkit": own})
     if passes and "--pystruct" in sys.argv:
-        results["pystruct"] = peer = pystruct(corpus, passes)
-        results["speed-up"] = {
-            k: v / results["structkit"][k] for k, v in peer.items() if k[-2:] == "_s"
-        }
-    report(results)
+        peer = pystruct(corpus, passes)
+        ratios = {key: seconds / own[key] for key, seconds in peer.items() if key.endswith("_s")}
+        report({"task": task, "pystruct": peer, "speed-up": ratios})

@@ -39,7 +39,10 @@ def iterations(side):
 
 
 def growth(small, large):
-    seconds = best_cpu_seconds({"small": small, "large": large}, repeats=5)
+    """Time ten different small problems in a row, so that neither size stays in the cache."""
+    contenders = {"small": lambda: [run() for run in small], "large": large}
+    seconds = best_cpu_seconds(contenders, repeats=7)
+    seconds["small"] /= len(small)
     return {**seconds, "ratio": seconds["large"] / seconds["small"]}
 
 
@@ -51,8 +54,10 @@ def timed(graph, limit):
 
 
 results = {
-    "chain, 10,000 and 100,000 nodes": growth(chain(10_000), chain(100_000)),
-    "10 AD3 iterations, 2,500 and 24,964 nodes": growth(iterations(50), iterations(158)),
+    "chain, 10,000 and 100,000 nodes": growth([chain(10_000) for _ in range(10)], chain(100_000)),
+    "10 AD3 iterations, 2,500 and 24,964 nodes": growth(
+        [iterations(50) for _ in range(10)], iterations(158)
+    ),
 }
 for side, labels in ((20, 11), (50, 5), (50, 11)):
     results[f"Potts {side}x{side}, {labels}"] = timed(grid(side, labels, potts=True), 10)

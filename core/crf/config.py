@@ -17,7 +17,7 @@ class CRFConfig(msgspec.Struct, frozen=True, kw_only=True):
     tolerance: Annotated[float, Meta(ge=0)] = 0.01
     max_minutes: Annotated[float, Meta(gt=0)] | None = None
     average: bool = True
-    iterations: Annotated[int, Meta(ge=1, le=1_000_000)] = 10
+    iterations: Annotated[int, Meta(ge=1, le=1_000_000)] = 15
     bias: bool = True
     scale: bool = True
     labels: dict[Any, list[Any]] = {}

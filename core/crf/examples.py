@@ -72,8 +72,9 @@ class Example:
         self._relaxation: Relaxation | None = None
 
     @property
-    def is_exact(self) -> bool:
-        return self._simple.is_easy
+    def effort(self) -> int:
+        """Roughly how many scores one inference reads."""
+        return int(self._graph.tables[-1]) * (1 if self._simple.is_easy else 20)
 
     def scores(self, weights: Scores, with_costs: bool) -> Scores:
         scores = np.zeros(self._graph.tables[-1])

@@ -27,6 +27,7 @@ from structkit.core.structures.typed_graph import Place, TypedGraph
 
 Ruled: TypeAlias = tuple[TypedGraph, Rules]
 _QUICKLY = Request(solver="relaxation", time_limit=None)
+_EFFORT_WORTH_A_THREAD = 30_000
 
 
 def train(
@@ -51,7 +52,7 @@ def train(
     if dev and not any(evaluation.compare(graph, None) for graph, _ in dev):
         raise Place(dev[0][0].place.path).error("no node has a label.", "Give labelled dev graphs.")
     reporter.note(f"{len(graphs):,} graphs, {schema.size:,} weights")
-    workers = count_threads(threads)
+    workers = _useful_threads(examples, count_threads(threads))
     progress = _Progress(model, factors, dev, reporter, checkpoint)
     with ThreadPoolExecutor(workers) as pool, threadpool_limits(1):
         task = Task(examples, schema.size, config, pool, workers, progress.after_pass)
@@ -67,6 +68,13 @@ def train(
         **kept.summary,
     }
     return replace(kept, summary=summary, history=progress.history)
+
+
+def _useful_threads(examples: Sequence[Example], threads: int) -> int:
+    """Threads slow down work that is mostly Python, and too many see only stale weights."""
+    if np.mean([example.effort for example in examples]) < _EFFORT_WORTH_A_THREAD:
+        return 1
+    return min(threads, max(2, len(examples) // 20))
 
 
 def evaluate(

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from structkit.core.base import limits
 from structkit.core.base.documents import parse_yaml
 from structkit.core.base.errors import suggest
 from structkit.core.base.files import PathArg, read_text, suffix
@@ -26,17 +27,23 @@ _WRAPPERS = ("constraints", "constraint", "tuple")
 def read_constraints(path: PathArg) -> dict[str | None, list[Constraint]]:
     """Give a file's constraints by graph id, as text; those under None bind every graph."""
     found: defaultdict[str | None, list[Constraint]] = defaultdict(list)
-    for value, place in _entries(path):
-        graph = None
-        if isinstance(value, Mapping):
-            own = fields.as_object(value, place, ("graph", *_WRAPPERS))
-            if "graph" in own:
-                graph = str(fields.as_label(own["graph"], place.at("graph")))
-            if wrapper := next((key for key in _WRAPPERS if key in own), None):
-                found[graph] += parse_constraints(own[wrapper], place.at(wrapper))
-                continue
-        found[graph].append(parse_constraint(value, place))
+    for entry, place in _entries(path):
+        for graph, constraint in _bound(entry, place, None):
+            found[graph].append(constraint)
     return dict(found)
+
+
+def _bound(entry: Any, place: Place, graph: str | None) -> Iterator[tuple[str | None, Constraint]]:
+    """Unwrap an entry, which may name a graph and may hold a list of further entries."""
+    if isinstance(entry, Mapping):
+        entry = fields.as_object(entry, place, ("graph", *_WRAPPERS, *_KEYS), strict=True)
+        if "graph" in entry:
+            graph = str(fields.as_label(entry.pop("graph"), place.at("graph")))
+        if wrapper := next((key for key in _WRAPPERS if key in entry and "op" not in entry), None):
+            for inner, at in _listed(entry[wrapper], place.at(wrapper)):
+                yield from _bound(inner, at, graph)
+            return
+    yield graph, parse_constraint(entry, place)
 
 
 def _entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
@@ -50,14 +57,19 @@ def _entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
         yield document, Place(str(path), min(lines.values(), default=1))
 
 
+def _listed(value: Any, place: Place) -> list[tuple[Any, Place]]:
+    """Give a list's entries. A single constraint counts as a list of one."""
+    if place.field.count(".") > limits.RECURSIVE_NESTING:
+        raise place._replace(field="").error("the entry is nested too deeply.", "Use a flat list.")
+    is_tuple = fields.is_list(value) and len(value) and isinstance(value[0], str)
+    if is_tuple or isinstance(value, Mapping):
+        return [(value, place)]
+    return [(entry, place.at(f"[{i}]")) for i, entry in enumerate(fields.as_list(value, place))]
+
+
 def parse_constraints(value: Any, place: Place) -> tuple[Constraint, ...]:
-    """Read a list of constraints in any of the forms, or a single one."""
-    if isinstance(value, Mapping) or (
-        fields.is_list(value) and len(value) and isinstance(value[0], str)
-    ):
-        return (parse_constraint(value, place),)
-    entries = fields.as_list(value, place)
-    return tuple(parse_constraint(entry, place.at(f"[{i}]")) for i, entry in enumerate(entries))
+    """Read a list of constraints in any of the forms."""
+    return tuple(parse_constraint(*entry) for entry in _listed(value, place))
 
 
 def parse_constraint(value: Any, place: Place) -> Constraint:
@@ -66,7 +78,7 @@ def parse_constraint(value: Any, place: Place) -> Constraint:
             remedy = "Write (operator, nodes, labels, negated), and optionally the output literal."
             raise place.error(f"the tuple has {len(value)} items.", remedy)
         value = dict(zip(("op", "nodes", "labels", "negated", "output"), value, strict=False))
-    given = fields.as_object(value, place, _KEYS, ("op",))
+    given = fields.as_object(value, place, _KEYS, ("op",), strict=True)
     operator = re.sub(r"[\s_-]", "", str(given["op"])).upper()
     if operator not in (*OPERATORS, FIX):
         cause = f"unknown operator {fields.shown(given['op'])}."

@@ -13,6 +13,8 @@ from structkit.core.base.errors import suggest
 from structkit.core.structures.factor_graph import LARGEST_SCORE
 from structkit.core.structures.typed_graph import Label, Place
 
+_REMARKS = ("name", "comment", "description", "note")
+
 
 def shown(value: Any) -> str:
     return "null" if value is None else reprlib.repr(value)
@@ -31,9 +33,16 @@ def as_list(value: Any, place: Place) -> list[Any]:
 
 
 def as_object(
-    value: Any, place: Place, keys: Collection[str], required: Collection[str] = ()
+    value: Any,
+    place: Place,
+    keys: Collection[str],
+    required: Collection[str] = (),
+    strict: bool = False,
 ) -> dict[str, Any]:
-    """Give the known keys that are not null. Others are ignored, unless they look mistyped."""
+    """Give the known keys that are not null.
+
+    Another key is an error if it looks mistyped, or, when `strict`, unless it is a remark.
+    """
     if not isinstance(value, Mapping):
         remedy = f"Write it as {{...}}, with the keys {', '.join(keys)}."
         raise place.error(f"this is {shown(value)}, not an object.", remedy)
@@ -42,7 +51,9 @@ def as_object(
         if (name := str(key).strip().lower()) in keys:
             if item is not None:
                 found[name] = item
-        elif (near := get_close_matches(name, keys, 1, 0.8)) and near[0] not in value:
+        elif (strict and name not in _REMARKS) or (
+            (near := get_close_matches(name, keys, 1, 0.8)) and near[0] not in value
+        ):
             raise place.error(f"unknown key '{key}'.", suggest(name, keys))
     for key in required:
         if key not in found:

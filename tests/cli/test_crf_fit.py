@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from structkit.core.crf import CRF, write_graphs
+from structkit.core.crf import CRF, training, write_graphs
 from structkit.core.jobs import crf as jobs
 
 
@@ -38,7 +38,8 @@ def test_each_learner_learns_the_sample(run, pages, learner):
     assert accuracy["box"] > 0.85 and accuracy["page"] > 0.8
 
 
-def test_one_seed_and_thread_count_give_one_file(run, pages):
+def test_one_seed_and_thread_count_give_one_file(run, pages, monkeypatch):
+    monkeypatch.setattr(training, "_EFFORT_WORTH_A_THREAD", 0)
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         run("crf-fit", pages[0], "-o", name, "--threads", 2, "--seed", seed, "--set", "passes=3")
     assert Path("a").read_bytes() == Path("b").read_bytes()

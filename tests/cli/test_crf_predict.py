@@ -62,6 +62,12 @@ def test_every_form_of_constraint_binds(run, name, text):
     ) == ["ynn"]
 
 
+def test_a_graph_named_inside_a_list_of_constraints_counts(run):
+    rules = write("c.jsonl", {"constraints": [{"graph": 2, "name": "one", **AT_MOST_ONE}]})
+    found = run("crf-predict", write("g.jsonl", cells(1), cells(2)), "--constraints", rules)
+    assert labels(found) == ["yyy", "ynn"]
+
+
 def test_a_constraint_with_a_graph_binds_that_graph_alone(run):
     graphs, rules = (
         write("g.jsonl", cells(1), cells(2)),

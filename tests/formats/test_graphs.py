@@ -75,6 +75,7 @@ LITERAL = "constraints", 0, "literals", 1
             {"op": "OROUT", "literals": []},
             "constraints[0]: OROUT has no literals",
         ),
+        (("constraints", 2, "weight"), 2, "constraints[2]: unknown key 'weight'"),
         (("edge",), [], None),
         (("edges", 0, "to"), "c", "edges[0].to: unknown type 'c'"),
         (("edges", 0, "pairs", 0), [0, 1], "edges[0].pairs[0]: node 1 is out of range"),
