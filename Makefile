@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-KERNELS := $(wildcard core/*/*.pyx core/*/*.pxi)
+KERNELS := $(wildcard core/*/*.pyx core/*/*.pxi core/*/*.h)
 
 .PHONY: help install demo test lint bench ad3 clean
 

@@ -15,6 +15,12 @@ from structkit.core.base.files import Source
 @click.option("--train", type=options.INPUT, multiple=True, help="Training data; may repeat.")
 @click.option("--dev", type=options.INPUT, multiple=True, help="Data that picks the checkpoint.")
 @click.option("-o", "--output", type=options.MODEL, help="The model file to write.")
+@click.option(
+    "--from",
+    "format",
+    type=click.Choice(["conll", "brackets", "labels"], case_sensitive=False),
+    help="The format of all a tagger's files, where their suffixes mislead.",
+)
 @options.overrides
 @click.option(
     "--max-minutes",

@@ -68,7 +68,7 @@ class ConstituencyEncoding(Encoding[PhraseTree]):
 
 
 def lowest_shared(phrases: list[Bracket], n_words: int) -> list[int]:
-    """Give, for each word but the last, the index of the lowest phrase that it and the next share."""
+    """Give, for each word but the last, the index of the lowest phrase shared with the next."""
     lowest = [0] * (n_words - 1)
     for index, (_, start, end) in enumerate(phrases):
         lowest[start : end - 1] = [index] * (end - 1 - start)

@@ -65,9 +65,9 @@ class Relative(ConstituencyEncoding):
         return [[*spelt, last[0]], [*shared, last[1]], [*over_word[:-1], last[2]]]
 
     def _spell(self, depth: int, change: int) -> str:
-        if self.root_label and depth <= (self.abs_top or 1):
-            if depth == 1 or self.abs_neg_gap is None or change <= self.abs_neg_gap:
-                return f"{depth}ROOT"
+        within_gap = self.abs_neg_gap is None or change <= self.abs_neg_gap
+        if self.root_label and (depth == 1 or (depth <= (self.abs_top or 1) and within_gap)):
+            return f"{depth}ROOT"
         return "-1" if self.binarized and change < 0 else str(change)
 
     def decode_parts(

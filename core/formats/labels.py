@@ -12,8 +12,11 @@ BOS, EOS = "-BOS-", "-EOS-"
 _WORD_HEADINGS, _LABEL_HEADINGS = {"word", "token", "form"}, {"label", "labels", "tag", "ner"}
 
 
-def read_labels(path: PathArg) -> Iterator[LabelledSentence]:
-    """Yield each sentence. Columns are split at tabs or, in a row without any, at spaces."""
+def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[LabelledSentence]:
+    """Yield each sentence. Columns are split at tabs or, in a row without any, at spaces.
+
+    Without `need_labels`, rows may be bare words, which get the label `_`.
+    """
     rows: list[list[str]] = []
     marker: str | None = None
     start = width = width_line = 0
@@ -36,15 +39,15 @@ def read_labels(path: PathArg) -> Iterator[LabelledSentence]:
             continue
         if not width:
             width, width_line = len(row), number
-        if len(row) != width or width == 1:
+        if len(row) != width or (width == 1 and need_labels):
             cause = f"the row has {len(row)} columns, but line {width_line} has {width}."
-            if width == 1:
+            if len(row) == width:
                 cause = "the row has one column, but needs a word and a label."
             remedy = "Give every row a word, the same features and a label, with tabs between."
             raise InputError(path, number, cause, remedy)
         if not rows:
             start = number
-        rows.append(row)
+        rows.append(row if width > 1 else [*row, "_"])
         check_sentence_length(len(rows), path, start, "Put a blank line after each sentence.")
     if rows:
         yield _sentence(rows, marker, start)

@@ -150,10 +150,10 @@ def merge_labels(
         nonlocal tags_differ
         pairs = paired(read_labels(constituency), read_labels(dependency), constituency, dependency)
         sample = list(islice(pairs, _SAMPLE))
-        if sample and (found := recognise([first for first, _ in sample])):
-            if not any(scheme.constituency for scheme in found):
-                cause = "these are dependency labels, but the first file must hold constituents."
-                raise InputError(constituency, sample[0][0].line, cause, "Swap the two files.")
+        found = recognise([first for first, _ in sample]) if sample else []
+        if found and not any(scheme.constituency for scheme in found):
+            cause = "these are dependency labels, but the first file must hold constituents."
+            raise InputError(constituency, sample[0][0].line, cause, "Swap the two files.")
         for first, second in chain(sample, pairs):
             tags_differ |= first.features != second.features[-1:]
             marker = None

@@ -1,0 +1,75 @@
+from typing import Any
+
+import click
+
+from structkit.cli import _options as options
+from structkit.cli._aliases import with_aliases
+from structkit.cli._report import check_json, print_summary, reporting
+from structkit.core.base.errors import UsageError
+from structkit.core.base.files import Source
+
+_KINDS = ["conll", "brackets", "labels", "tokens", "text"]
+_OUTPUTS = ("output", "output_dependency", "output_constituency", "output_labels", "output_json")
+
+
+@click.command(
+    cls=with_aliases({"--status": None, "--ncrfpp": None}),
+    epilog="Example: structkit decode --model parser.model story.txt -o story.conllu "
+    "--output-constituency story.ptb",
+)
+@click.argument("source", metavar="INPUT", type=options.INPUT, required=False)
+@click.option("--model", type=options.MODEL, help="A model that `train` wrote.")
+@click.option(
+    "--from", "kind", type=click.Choice(_KINDS, case_sensitive=False), help="The input's format."
+)
+@options.output
+@click.option("--output-dependency", type=options.OUTPUT, help="Write CoNLL-U here.")
+@click.option("--output-constituency", type=options.OUTPUT, help="Write brackets here.")
+@click.option("--output-labels", type=options.OUTPUT, help="Write the label rows here.")
+@click.option("--output-json", type=options.OUTPUT, help="Write everything here, as JSON Lines.")
+@click.option("--gold-dependency", type=options.INPUT, help="Score against this CoNLL file.")
+@click.option("--gold-constituency", type=options.INPUT, help="Score against these brackets.")
+@click.option("--evalb-param", type=options.INPUT, help="Score brackets as EVALB does with this.")
+@click.option("--nbest", type=click.IntRange(1, 1000), metavar="K", help="Give the K best trees.")
+@click.option("--confidence", is_flag=True, help="Add a confidence per tree, arc and bracket.")
+@click.option(
+    "--precision",
+    type=click.Choice(["auto", "fp32", "bf16"]),
+    help="The network's arithmetic.  [default: bf16 where the hardware has it]",
+)
+@click.option("--config", metavar="PATH", help="One of the original's `status=decode` files.")
+@click.option("--test", type=options.INPUT, hidden=True)
+@click.option("--gpu", type=bool, hidden=True)
+@click.option("--multitask", is_flag=True, hidden=True, expose_value=False)
+@options.shard
+@options.threads
+@options.device
+@options.charset
+@options.as_json
+def command(
+    config: str | None, test: Source | None, gpu: bool | None, as_json: bool, **given: Any
+) -> None:
+    """Parse or tag sentences with a trained model.
+
+    Stdout gets the dependencies if the model has them, else its brackets, else its labels.
+    """
+    from structkit.core.formats.kinds import kind_by_suffix
+    from structkit.core.jobs.decoding import decode_file, decoding_arguments
+
+    arguments = decoding_arguments(config) if config else {}
+    if test:
+        arguments |= {"source": test, "kind": kind_by_suffix(test) or "labels"}
+    if gpu is not None:
+        arguments["device"] = "cuda" if gpu else "cpu"
+    arguments |= {key: value for key, value in given.items() if value is not None}
+    if "source" not in arguments:
+        raise UsageError("there is no INPUT.", "Name a file, or - for stdin.")
+    if "model" not in arguments:
+        raise UsageError(
+            "there is no model.", "Name one with --model; `structkit train` makes one."
+        )
+    for path in [arguments[key] for key in _OUTPUTS if key in arguments] or [None]:
+        check_json(as_json, path)
+    with reporting() as reporter:
+        summary = decode_file(**arguments, reporter=reporter)
+    print_summary(summary, as_json)

@@ -1,0 +1,1 @@
+max_minutes: 10

@@ -1,0 +1,151 @@
+"""A Hugging Face encoder that gives one vector per word."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from structkit.core.base.errors import UsageError, missing_extra
+
+_MOST_PIECES = 12  # of one word; the middle of a longer one is left out
+_LONGEST_WINDOW = 256
+
+
+def _transformers() -> Any:
+    try:
+        import transformers
+    except ImportError:
+        raise missing_extra("transformers", "A pretrained encoder") from None
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers
+
+
+class PretrainedEncoder(nn.Module):
+    """A word is the mean of its pieces. A long sentence is read in overlapping windows."""
+
+    def __init__(self, model: Any, tokenizer_json: str) -> None:
+        from tokenizers import Tokenizer
+
+        super().__init__()
+        self.model, self.n_out = model, int(model.config.hidden_size)
+        self._tokenizer_json = tokenizer_json
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        framed = self._tokenizer.encode("a")
+        first = framed.special_tokens_mask.index(0)
+        last = len(framed.ids) - framed.special_tokens_mask[::-1].index(0)
+        self._opening, self._closing = framed.ids[:first], framed.ids[last:]
+        positions = getattr(model.config, "max_position_embeddings", _LONGEST_WINDOW)
+        self._window = min(positions, _LONGEST_WINDOW) - len(framed.ids) - 2
+        self._pieces = lru_cache(2**16)(self._split)
+        if getattr(model, "pooler", None) is not None:
+            model.pooler = None
+        # Only the pieces seen in training would learn, and the table is most of the weights.
+        model.get_input_embeddings().requires_grad_(False)
+
+    @classmethod
+    def download(cls, name: str) -> "PretrainedEncoder":
+        """Load an encoder by its name on the hub, or from a folder."""
+        transformers = _transformers()
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            model = transformers.AutoModel.from_pretrained(
+                name, trust_remote_code=False, dtype=torch.float32, attn_implementation="eager"
+            )
+            tokenizer_json = tokenizer.backend_tokenizer.to_str()
+        except (OSError, ValueError, AttributeError) as error:
+            cause = f"the encoder '{name}' did not load: {str(error).splitlines()[0]}"
+            raise UsageError(cause, "Name a Hugging Face encoder, or its folder.") from None
+        return cls(_prepared(model), tokenizer_json)
+
+    def stored(self) -> dict[str, Any]:
+        """Give all but the weights, for a manifest."""
+        config = json.loads(self.model.config.to_json_string(use_diff=False))
+        config.pop("_name_or_path", None)
+        return {"config": config, "tokenizer": self._tokenizer_json}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "PretrainedEncoder":
+        transformers = _transformers()
+        # These keys could name code to fetch.
+        settings = {
+            key: value
+            for key, value in stored["config"].items()
+            if key != "auto_map" and "implementation" not in key and not key.startswith("_")
+        }
+        config = transformers.AutoConfig.for_model(**settings)
+        model = transformers.AutoModel.from_config(
+            config, trust_remote_code=False, dtype=torch.float32, attn_implementation="eager"
+        )
+        return cls(_prepared(model), stored["tokenizer"])
+
+    def forward(self, sentences: list[list[str]]) -> Tensor:
+        """Give `[words, features]`, for the sentences' words one after another."""
+        rows: list[list[int]] = []
+        places: list[tuple[int, int]] = []  # the row and column that speak for each piece
+        counts = []
+        for words in sentences:
+            by_word = [self._pieces(word) for word in words]
+            counts += map(len, by_word)
+            pieces = [piece for own in by_word for piece in own]
+            for start, first, end in _windows(len(pieces), self._window):
+                shift = len(self._opening) - start
+                places += [(len(rows), i + shift) for i in range(first, end)]
+                rows.append(self._opening + pieces[start : start + self._window] + self._closing)
+        width = max(map(len, rows))
+        ids = np.full((len(rows), width), self.model.config.pad_token_id or 0)
+        mask = np.arange(width) < np.array([len(row) for row in rows])[:, None]
+        ids[mask] = np.concatenate(rows)
+        device = self.model.device
+        states = self.model(
+            input_ids=torch.from_numpy(ids).to(device),
+            attention_mask=torch.from_numpy(mask).long().to(device),
+        ).last_hidden_state
+        flat = torch.tensor([row * width + column for row, column in places], device=device)
+        offsets = torch.from_numpy(np.cumsum(counts) - counts).to(device)
+        return F.embedding_bag(flat, states.flatten(0, 1).float(), offsets, mode="mean")
+
+    def _split(self, word: str) -> list[int]:
+        # The space marks the start of a word for byte-level vocabularies; others drop it.
+        encode = self._tokenizer.encode
+        ids: list[int] = encode(f" {word[:200]}", add_special_tokens=False).ids
+        ids = ids or encode(" ?", add_special_tokens=False).ids
+        half = _MOST_PIECES // 2
+        return ids if len(ids) <= _MOST_PIECES else ids[:half] + ids[-half:]
+
+
+def _windows(n_pieces: int, size: int) -> list[tuple[int, int, int]]:
+    """Give each window's start, and the run of pieces that lie far enough from its edges."""
+    windows, first, margin = [], 0, size // 4
+    while first < n_pieces:
+        start = max(0, min(first - margin, n_pieces - size))
+        end = n_pieces if start + size >= n_pieces else start + size - margin
+        windows.append((start, first, end))
+        first = end
+    return windows
+
+
+class _SentenceDropout(nn.Dropout):
+    """One mask for all the pieces of a sentence, which is far cheaper to draw on a CPU."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or not self.p or input.dim() != 3:
+            return super().forward(input)
+        kept = torch.rand(len(input), 1, input.shape[2], device=input.device) >= self.p
+        return input * (kept / (1 - self.p)).to(input.dtype)
+
+
+def _prepared(model: Any) -> Any:
+    """Keep the encoder of an encoder-decoder, and make its dropout cheap."""
+    model = model.get_encoder() if model.config.is_encoder_decoder else model
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if type(child) is nn.Dropout:
+                setattr(module, name, _SentenceDropout(child.p))
+    return model

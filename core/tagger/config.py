@@ -1,0 +1,100 @@
+"""The tagger's config keys; docs/training.md explains each. The defaults are `parser-fast`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from structkit.core.encodings.encoding import TaskLayout
+from structkit.core.nn.optimisation import (
+    Amount,
+    Count,
+    Fraction,
+    PositiveAmount,
+    PositiveCount,
+    TrainingConfig,
+)
+
+Size = Annotated[int, Meta(ge=0, le=8192)]
+PositiveSize = Annotated[int, Meta(ge=2, le=8192)]
+
+
+class Feature(Struct, frozen=True, forbid_unknown_fields=True):
+    """An input column: a treebank's by its name, or a label file's by its place in the list."""
+
+    name: str
+    dim: PositiveSize | None = None
+    vectors: str | None = None
+    normalize: bool = False
+
+
+class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
+    # Data
+    test: tuple[str, ...] = ()
+    format: Literal["conll", "brackets", "labels"] | None = None
+    gold_dev_dependency: str | None = None
+    gold_dev_constituency: str | None = None
+
+    # Tasks
+    dependency_encoding: str | None = None
+    dependency_task: TaskLayout | None = None
+    dependency_parsing: bool | None = None
+    dependency_weight: Amount = 1.0
+    constituency_encoding: str | None = None
+    constituency_task: TaskLayout | None = None
+    constituency_parsing: bool | None = None
+    constituency_weight: Amount = 1.0
+    tags: Literal["upos", "xpos"] = "upos"
+    tags_weight: Amount = 0.5
+    function_tags: bool = False
+    join_char: str = "~"
+    tasks: PositiveCount | None = None
+    tasks_weights: tuple[Amount, ...] = ()
+    index_of_main_tasks: tuple[Count, ...] = ()
+    span_scores: bool = True
+
+    # Inputs
+    word_dim: Size = 96
+    min_count: PositiveCount = 2
+    lowercase: bool = True
+    zero_digits: bool = True
+    word_vectors: str | None = None
+    normalize_word_vectors: bool = False
+    use_char: bool = True
+    char_encoder: Literal["cnn", "lstm", "gru"] = "cnn"
+    char_dim: PositiveSize = 32
+    char_hidden_dim: PositiveSize = 128
+    char_vectors: str | None = None
+    normalize_char_vectors: bool = False
+    max_word_length: PositiveSize = 40
+    features: tuple[str | Feature, ...] = ()
+    feature_dim: PositiveSize = 20
+    pretrained: str | None = None
+    pretrained_rate: PositiveAmount = 1e-4
+
+    # Network
+    encoder: Literal["lstm", "gru", "cnn"] = "lstm"
+    layers: Annotated[int, Meta(ge=0, le=64)] = 3
+    hidden_dim: PositiveSize = 256
+    bidirectional: bool = True
+    residual: bool = True
+    head_dim: Size = 256
+    crf: bool = False
+    crf_tasks: tuple[str, ...] = ()
+
+    # Learning
+    dropout: Fraction = 0.25
+    word_dropout: Fraction = 0.2
+    label_smoothing: Fraction = 0.0
+    batch_words: PositiveCount = 1024
+    batch_size: PositiveCount | None = None
+    loss_per: Literal["word", "sentence", "batch"] = "word"
+    learning_rate: PositiveAmount = 5e-3
+    weight_decay: Amount = 0.05
+    clip: PositiveAmount | None = 2.0
+    warmup_steps: Count = 50
+    epochs: PositiveCount = 100
+    average_decay: Fraction = 0.0
+
+    @property
+    def feature_list(self) -> list[Feature]:
+        return [Feature(f) if isinstance(f, str) else f for f in self.features]

@@ -1,0 +1,114 @@
+"""The tagger's network: embeddings, one shared encoder, and a head per task."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from structkit.core.nn.chain_crf import ChainCRF
+from structkit.core.nn.encoders import Encoder, RowDropout, working_dtype
+from structkit.core.nn.grid import Grid, Indices
+from structkit.core.nn.pretrained import PretrainedEncoder
+from structkit.core.nn.spelling import Speller
+from structkit.core.structures.phrase_tree import unescape_word
+from structkit.core.tagger.config import TaggerConfig
+from structkit.core.tagger.lexicon import FIRST_CHARACTER, UNKNOWN, Numbered, Vocabulary
+from structkit.core.tagger.schema import Task
+
+_TYPES_AT_ONCE = 1024
+
+
+class Network(nn.Module):
+    def __init__(
+        self,
+        config: TaggerConfig,
+        vocabulary: Vocabulary,
+        tasks: list[Task],
+        pretrained: PretrainedEncoder | None = None,
+    ) -> None:
+        super().__init__()
+        self.word_dropout, self.pretrained = config.word_dropout, pretrained
+        self.words = nn.Embedding(len(vocabulary.words) + 1, config.word_dim)
+        nn.init.normal_(self.words.weight, std=0.3)
+        self.speller = None
+        if config.use_char:
+            n_characters = len(vocabulary.characters) + FIRST_CHARACTER
+            sizes = (n_characters, config.char_dim, config.char_hidden_dim)
+            self.speller = Speller(config.char_encoder, *sizes)
+        dims = [feature.dim or config.feature_dim for feature in config.feature_list]
+        dims = (dims + [config.feature_dim] * len(vocabulary.features))[: len(vocabulary.features)]
+        self.features = nn.ModuleList(
+            nn.Embedding(len(values) + 1, dim)
+            for values, dim in zip(vocabulary.features.values(), dims, strict=True)
+        )
+        n_in = config.word_dim + sum(dims) + sum(m.n_out for m in (self.speller, pretrained) if m)
+        self.encoder = Encoder(
+            config.encoder,
+            n_in,
+            config.hidden_dim,
+            config.layers,
+            bidirectional=config.bidirectional,
+            residual=config.residual,
+            dropout=config.dropout,
+        )
+        self.dropout = RowDropout(config.dropout)
+        # Most labels describe what joins a word to the next, so this layer sees both.
+        self.pair = nn.Linear(2 * self.encoder.n_out, config.head_dim) if config.head_dim else None
+        self.sizes = [len(task.labels) for task in tasks]
+        self.heads = nn.Linear(config.head_dim or self.encoder.n_out, sum(self.sizes))
+        self.crfs = nn.ModuleDict(
+            {str(i): ChainCRF(len(task.labels)) for i, task in enumerate(tasks) if task.crf}
+        )
+
+    def crf(self, task: int) -> ChainCRF | None:
+        head = self.crfs[str(task)] if str(task) in self.crfs else None
+        return head if isinstance(head, ChainCRF) else None
+
+    def spell(self, text: Numbered, types: Indices) -> Tensor:
+        """Give the character vectors of some word types."""
+        if self.speller is None:
+            return self.heads.weight.new_zeros(len(types), 0)
+        chunks = np.split(types, range(_TYPES_AT_ONCE, len(types), _TYPES_AT_ONCE))
+        return torch.cat([self.speller(*text.spellings(chunk)) for chunk in chunks])
+
+    def forward(self, text: Numbered, grid: Grid, spellings: Tensor | None = None) -> Tensor:
+        """Give `[words, labels of all tasks]` for a grid's sentences, one after another.
+
+        `spellings` are those of all the text's types, where the caller has them.
+        """
+        slots = self._tensor(grid.slots(text.lengths))
+        vectors = self._embed(text, grid.sentences, spellings)
+        shape = (grid.width, len(grid.rows), -1)
+        n_slots = grid.width * len(grid.rows)
+        x = vectors.new_zeros(n_slots, vectors.shape[1]).index_copy_(0, slots, vectors)
+        is_word = slots.new_zeros(n_slots, dtype=torch.bool).index_fill_(0, slots, True)
+        x = self.dropout(self.encoder(x.view(shape), is_word.view(shape)))
+        if self.pair is not None:
+            # Every row ends in an empty slot, so what rolls round to there is never read.
+            x = self.dropout(F.gelu(self.pair(torch.cat([x, x.roll(-1, 0)], 2))))
+        scores: Tensor = self.heads(x.flatten(0, 1))
+        return scores.index_select(0, slots).float()
+
+    def _embed(self, text: Numbered, sentences: list[int], spellings: Tensor | None) -> Tensor:
+        positions = text.positions(sentences)
+        types = text.types[positions]
+        words = self._tensor(text.type_words[types])
+        if spellings is None:
+            distinct, types = np.unique(types, return_inverse=True)
+            spellings = self.spell(text, distinct)
+        spelt = F.embedding(self._tensor(types), spellings)
+        if self.training and self.word_dropout:
+            drawn = torch.rand(2, len(words), device=words.device)
+            words = words.masked_fill(drawn[0] < self.word_dropout, UNKNOWN)
+            spelt = spelt * (drawn[1] >= self.word_dropout / 2)[:, None]
+        parts = [self.words(words), spelt]
+        for embedding, values in zip(self.features, text.features, strict=True):
+            parts.append(embedding(self._tensor(values[positions])))
+        if self.pretrained is not None:
+            plain = [list(map(unescape_word, text.sentences[i].words)) for i in sentences]
+            parts.append(self.pretrained(plain))
+        dtype = working_dtype(self.heads.weight)
+        return torch.cat([part.to(dtype) for part in parts], 1)
+
+    def _tensor(self, indices: Indices) -> Tensor:
+        return torch.from_numpy(indices).to(self.heads.weight.device)

@@ -1,0 +1,143 @@
+"""Examples and a schema from CoNLL and bracket files, over the same or different sentences."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from structkit.core.base.errors import InputError, UsageError, suggest
+from structkit.core.base.files import PathArg
+from structkit.core.base.reporting import Reporter
+from structkit.core.encodings.dependency import root_convention
+from structkit.core.encodings.encoding import Encoding
+from structkit.core.encodings.registry import encoding_class
+from structkit.core.formats.brackets import read_brackets
+from structkit.core.formats.conll import read_conll
+from structkit.core.structures import phrase_tree
+from structkit.core.structures.phrase_tree import PhraseTree, unescape_word
+from structkit.core.tagger.config import TaggerConfig
+from structkit.core.tagger.schema import CONLL_COLUMNS, TREE_TAG, Example, Schema, Task, TreeLayer
+
+ORIGINAL_ENCODINGS = {"constituency": "relative", "dependency": "rel-pos"}
+_BEST_ENCODINGS = {"constituency": "tetra", "dependency": "hexa"}
+
+
+def read_treebanks(conll: Sequence[PathArg], brackets: Sequence[PathArg]) -> list[Example]:
+    """Read all the files. A sentence that is in both kinds becomes one example with both trees."""
+    examples = []
+    unpaired: defaultdict[tuple[str, ...], deque[Example]] = defaultdict(deque)
+    for sentence in (sentence for path in conll for sentence in read_conll(path)):
+        columns = {name: sentence.column(index) for name, index in CONLL_COLUMNS.items()}
+        examples.append(example := Example(sentence.words, columns, sentence))
+        unpaired[tuple(map(unescape_word, example.words))].append(example)
+    for path in brackets:
+        for tree in map(phrase_tree.without_traces, read_brackets(path)):
+            if not tree.words:
+                raise InputError(path, tree.line, "this tree holds only traces.", "Remove it.")
+            if same := unpaired.get(tuple(map(unescape_word, tree.words))):
+                example = same.popleft()
+            else:
+                examples.append(example := Example(tree.words))
+            example.phrases, example.columns[TREE_TAG] = tree, tree.tags
+    return examples
+
+
+def treebank_schema(examples: Sequence[Example], config: TaggerConfig) -> Schema:
+    """Choose the tasks that the config asks for and the examples have data for."""
+    phrases = [e.phrases for e in examples if e.phrases]
+    arcs = [e.dependencies.tree() for e in examples if e.dependencies]
+    filled = {name for e in examples for name, values in e.columns.items() if set(values) != {"_"}}
+    dependency_tags = config.tags if config.tags in filled or "xpos" not in filled else "xpos"
+    layers = {}
+    for name, encoding in _choose_encodings(config, bool(phrases), bool(arcs)).items():
+        tags = dependency_tags if name == "dependency" else TREE_TAG
+        layers[name] = TreeLayer.of(encoding, tags, getattr(config, f"{name}_parsing") is not False)
+    if "dependency" in layers:
+        relation, one_root = root_convention(arcs)
+        layers["dependency"].options |= {"root_relation": relation, "one_root": one_root}
+    if "constituency" in layers:
+        layers["constituency"].wrapper = _usual_wrapper(phrases)
+
+    columns = [layer.tags for layer in layers.values() if layer.tags]
+    features = [_feature_column(f.name, columns[-1], filled) for f in config.feature_list]
+    tags_of = {"constituency": [TREE_TAG], "dependency": ["upos", "xpos"]}
+    tag_tasks = [
+        Task(tag, config.tags_weight, layer.main)
+        for name, layer in layers.items()
+        for tag in tags_of[name]
+        if tag in filled and tag not in features
+    ]
+    label_tasks = [
+        Task(task, getattr(config, f"{name}_weight"), layer.main)
+        for name, layer in layers.items()
+        for task in layer.task_names()
+    ]
+    markers = [layer.encoding().marker for layer in layers.values() if layer.main]
+    names = [task.name for task in label_tasks]
+    return Schema(features, label_tasks + tag_tasks, names, columns, layers, "{}".join(markers))
+
+
+def add_tree_labels(
+    examples: Sequence[Example], schema: Schema, config: TaggerConfig, reporter: Reporter
+) -> None:
+    """Give each example a column for every task of the trees that it has."""
+    for name, layer in schema.layers.items():
+        encoding, tasks, lost = layer.encoding(), layer.task_names(), 0
+        for example in examples:
+            if name == "constituency" and example.phrases:
+                phrases = phrase_tree.without_wrapper(
+                    example.phrases, frozenset({layer.wrapper or ""})
+                )
+                if not config.function_tags:
+                    phrases = phrase_tree.without_function_tags(phrases)
+                example.columns.update(zip(tasks, encoding.encode(phrases), strict=True))
+            elif name == "dependency" and example.dependencies:
+                tree = example.dependencies.tree(CONLL_COLUMNS[layer.tags or "upos"])
+                columns = encoding.encode(tree)
+                example.columns.update(zip(tasks, columns, strict=True))
+                if not encoding.lossless:
+                    kept = encoding.decode(tree.words, tree.tags, columns)[0].heads
+                    lost += sum(a != b for a, b in zip(kept, tree.heads, strict=True))
+        if lost:
+            reporter.note(f"{encoding.name} cannot express {lost:,} arcs of the training data.")
+
+
+def _choose_encodings(
+    config: TaggerConfig, has_phrases: bool, has_arcs: bool
+) -> dict[str, Encoding[Any]]:
+    """Build each layer's encoding, in the layouts that add up to `tasks` if that is set."""
+    keys_given = config.dependency_parsing is not None or config.constituency_parsing is not None
+    choices: dict[str, list[Encoding[Any]]] = {}
+    for name, has_data in (("constituency", has_phrases), ("dependency", has_arcs)):
+        chosen = getattr(config, f"{name}_encoding")
+        chosen = chosen or (ORIGINAL_ENCODINGS if keys_given else _BEST_ENCODINGS)[name]
+        if chosen.lower() == "off" or not has_data:
+            continue
+        kind = encoding_class(chosen)
+        if kind.layer != name:
+            raise UsageError(
+                f"{name}_encoding cannot be {chosen}.", f"It encodes {kind.layer} trees."
+            )
+        given = getattr(config, f"{name}_task")
+        layouts = [given] if given else [kind.training_layout, *kind.layouts]
+        choices[name] = [kind(task=layout) for layout in layouts]
+    if not any(getattr(config, f"{name}_parsing") is not False for name in choices):
+        cause = "the training files hold no trees of a kind that the config parses."
+        raise UsageError(cause, "Add a treebank with --train, or choose another config.")
+    combinations = list(product(*choices.values()))
+    fitting = (c for c in combinations if sum(len(e.task_names) for e in c) == config.tasks)
+    return dict(zip(choices, next(fitting, combinations[0]), strict=True))
+
+
+def _usual_wrapper(trees: Sequence[PhraseTree]) -> str | None:
+    tops = Counter(tree.brackets[0][0] if tree.brackets else None for tree in trees)
+    label, count = tops.most_common(1)[0]
+    return label if label in phrase_tree.TOP_LABELS and count > len(trees) / 2 else None
+
+
+def _feature_column(name: str, tags: str, filled: set[str]) -> str:
+    column = tags if name.lower() == "pos" else name.lower()
+    if column not in filled:
+        cause = f"the treebanks have no column '{name}' to use as a feature."
+        raise UsageError(cause, suggest(name, filled))
+    return column
