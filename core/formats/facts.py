@@ -97,7 +97,8 @@ def parse_fact(source: Statement, predicates: Mapping[str, Predicate]) -> Fact:
 
 def _arguments(source: Statement, at: int) -> tuple[list[str], int]:
     """Read the constants in the brackets that open at `at`, and give where they end."""
-    text, constants = source.text, []
+    text = source.text
+    constants: list[str] = []
     if (rest := text[at + 1 :].lstrip()).startswith(")"):
         return [], len(text) - len(rest) + 1
     while not text.startswith(")", at):

@@ -133,6 +133,13 @@ class RuleSet:
     rules: Sequence[Rule]
     declarations: Mapping[str, Statement]
 
+    def first_use(self, name: str) -> Statement:
+        """Give the first rule on a predicate, or else its declaration."""
+        for rule in self.rules:
+            if any(isinstance(node, Atom) and node.predicate == name for node in walk(rule.body)):
+                return rule.source
+        return self.declarations[name]
+
 
 def parse_text(
     text: str, path: PathArg | None = None, dialect: str | None = None, default: str = "logicmp"

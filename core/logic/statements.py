@@ -51,6 +51,10 @@ class Statement:
 
 def without_comments(text: str, path: PathArg) -> str:
     """Blank `//`, `#` and `/* */` comments, keeping lines and columns."""
+    text = text.replace("\r\n", "\n")
+    if (at := text.find("\r")) >= 0:
+        cause = "a carriage return stands alone here, and lines end only at LF or CRLF."
+        raise InputError(path, text.count("\n", 0, at) + 1, cause, "Convert the line ends.")
 
     def blank(match: re.Match[str]) -> str:
         if match["end"] == "":
@@ -63,7 +67,8 @@ def without_comments(text: str, path: PathArg) -> str:
 
 def split_statements(text: str, path: PathArg) -> Iterator[Statement]:
     """Yield one statement a line. It runs on across a connective, a comma or an open brace."""
-    first, lines, last, in_braces = 0, [], "", False
+    lines: list[str] = []
+    first, last, in_braces = 0, "", False
     for number, line in enumerate(without_comments(text, path).split("\n"), 1):
         runs_on = in_braces or _UNFINISHED.search(last.rstrip()[-3:]) or _CONTINUATION.match(line)
         if lines and (runs_on or not line.strip()):

@@ -50,6 +50,11 @@ class Table:
     def closed(self) -> bool:
         return self.default == 0
 
+    @property
+    def complete(self) -> bool:
+        """Whether no atom is unknown."""
+        return self.closed and not np.isnan(self.values).any()
+
     @cached_property
     def support(self) -> tuple[Indices, ...]:
         """For each axis, the positions of the listed atoms that are not false."""

@@ -41,7 +41,7 @@ class Backend:
     def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
         """Give a copy of `total` with `tensor` added at `[:, *index]`; repeats add up."""
         total = total.copy()
-        np.add.at(total, (slice(None), *index), tensor)
+        self.xp.add.at(total, (slice(None), *index), tensor)
         return total
 
     def recompute(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:

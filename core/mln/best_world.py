@@ -38,24 +38,18 @@ def best_world(
     problem: Problem, time_limit: float | None = None, solver: str = "auto"
 ) -> BestWorld:
     rules, builder = problem.rules, FactorGraphBuilder()
-    users = {
-        atom.predicate: rule.source
-        for rule in reversed(rules.rules)
-        for clause in rule.clauses(problem.domains)
-        for atom in atoms_of(clause.members)
-    }
-    users = {q.predicate: rules.declarations[q.predicate] for q in problem.queries} | users
+    clauses = [clause for rule in rules.rules for clause in rule.clauses(problem.domains)]
+    used = {atom.predicate for clause in clauses for atom in atoms_of(clause.members)}
+    used |= {queried.predicate for queried in problem.queries}
     facts = {name: _certain(table) for name, table in problem.facts.items()}
-    unknown = [
-        name for name in users if not facts[name].closed or np.isnan(facts[name].values).any()
-    ]
+    unknown = [name for name, table in facts.items() if name in used and not table.complete]
     atoms = 0
     for name in unknown:
-        check_atoms(rules.predicates[name], problem.sizes, users[name])
+        check_atoms(rules, name, problem.sizes)
         atoms += len(facts[name].keys) if facts[name].closed else prod(facts[name].shape)
         if atoms > limits.GRAPH_NODES:
             cause = f"'{name}' takes the unknown atoms past the limit of {limits.GRAPH_NODES:,}."
-            raise users[name].error(cause, "Use fewer entities, or leave out --map.")
+            raise rules.first_use(name).error(cause, "Use fewer entities, or leave out --map.")
     variables = {n: _add_variables(builder, rules.predicates[n], problem.facts[n]) for n in unknown}
     grounder = Grounder(builder, World(problem.domains, facts, variables))
     for rule in rules.rules:

@@ -27,6 +27,7 @@ from structkit.core.mln.problem import Problem
 from structkit.core.nn.logicmp.backend import TorchBackend
 
 _FOLDS = 3
+_LBFGS = {"maxcor": 30, "ftol": 1e-7, "gtol": 1e-6}
 _START = 0.1  # not 0, where rules that act through unobserved predicates can have no gradient
 
 
@@ -135,8 +136,7 @@ class _Learner:
         evaluations = itertools.count(1)
         signs = np.sign([rule.weight or 0.0 for rule in self.rules]) * (units > 0)
         start = np.concatenate([_START * signs, np.zeros(len(scales))])
-        options = {"maxiter": self.iterations, "maxfun": 2 * self.iterations, "maxcor": 30}
-        options |= {"ftol": 1e-7, "gtol": 1e-6}
+        options = {"maxiter": self.iterations, "maxfun": 2 * self.iterations, **_LBFGS}
         best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
         learned = {r: float(best[n] * units[n]) for n, r in enumerate(self.rules) if units[n]}
         return weights_of(best), learned

@@ -12,7 +12,7 @@ from structkit.core.logic.mean_field import Evidence, MeanField, Plan, Tensors, 
 from structkit.core.logic.messages import Setting
 from structkit.core.logic.rules import Clause, Rule
 from structkit.core.logic.settings import Settings
-from structkit.core.logic.tables import Table, Values
+from structkit.core.logic.tables import Values
 from structkit.core.logic.tensors import Backend, Tensor
 from structkit.core.logic.weights import Slots
 from structkit.core.mln.problem import Problem, check_atoms
@@ -44,7 +44,7 @@ class Network:
         plan = Plan(weighted, rules.predicates, setting)
         self.inputs, evidence = {}, {}
         for name in targets:
-            check_atoms(rules.predicates[name], sizes, rules.declarations[name])
+            check_atoms(rules, name, sizes)
             table = problem.facts[name]
             self.inputs[name] = backend.floats(np.zeros((1, *table.shape)))
             if table.closed or len(table.keys):
@@ -74,13 +74,9 @@ class Network:
         return self.pick(odds)
 
 
-def _is_settled(table: Table) -> bool:
-    return table.closed and not np.isnan(table.values).any()
-
-
 def _targets(problem: Problem, clauses: Sequence[Clause]) -> list[str]:
     """The queried predicates, and those with unknown atoms that rules link to them."""
-    unsettled = {name for name, table in problem.facts.items() if not _is_settled(table)}
+    unsettled = {name for name, table in problem.facts.items() if not table.complete}
     links = [{atom.predicate for atom in atoms_of(clause.members)} for clause in clauses]
     targets, count = {queried.predicate for queried in problem.queries}, 0
     while count < len(targets):
@@ -143,7 +139,8 @@ def _moves(
     network: Network, marginals: Tensors, weights: Values, name: str, index: tuple[int, ...]
 ) -> dict[Rule, float]:
     """Give each rule's message to an atom; to a label, less the mean of those to its rivals."""
-    predicate, moves = network.problem.rules.predicates[name], {}
+    predicate = network.problem.rules.predicates[name]
+    moves: dict[Rule, float] = {}
     group = tuple(slice(None) if n in predicate.exclusive else k for n, k in enumerate(index))
     for message, tensor in network.field.messages(marginals, weights):
         if message.predicate == name:

@@ -20,6 +20,9 @@ from structkit.core.logic.vocabulary import Predicate, listed_domains
 from structkit.core.structures.factor_graph import Indices
 
 _SLACK = 1e-6  # in a sum of probabilities written with few digits
+_INDEXED = 2**62  # atoms that a flat index can number
+_DENSE = limits.RULE_BYTES // 64
+_QUERIES = _DENSE // 4
 
 
 class Queried(NamedTuple):
@@ -62,7 +65,7 @@ class Problem:
         """Also query the unlisted atoms of these predicates, where queried, as gold false."""
         queries, count = list(self.queries), len(self.gold)
         for name, _, listed in (queried for queried in self.queries if queried.predicate in names):
-            check_atoms(self.rules.predicates[name], self.sizes, self.rules.declarations[name])
+            check_atoms(self.rules, name, self.sizes, _QUERIES)
             atoms = np.setdiff1d(np.arange(prod(self.facts[name].shape)), listed)
             queries.append(Queried(name, count + np.arange(len(atoms)), atoms))
             count += len(atoms)
@@ -99,9 +102,7 @@ def build_problem(
         reporter.warn(f"{source.place}: '{name}' is not in the list for '{kind}', so it is added.")
     sizes = {name: len(domain) for name, domain in domains.items()}
     for name, predicate in rules.predicates.items():
-        if prod(predicate.shape(sizes)) >= 2**63:
-            cause = f"'{name}' is too large for memory, with over 2^63 atoms."
-            raise rules.declarations[name].error(cause, "Give it fewer arguments.")
+        check_atoms(rules, name, sizes, _DENSE if predicate.exclusive else _INDEXED)
     if isinstance(queries, Database):
         groups = [_listed(rules.predicates[name], wanted[name], sizes) for name in wanted]
         gold = np.array([fact.value for fact in asked.facts])
@@ -176,18 +177,18 @@ def _every_atom(rules: RuleSet, names: Sequence[str], sizes: Mapping[str, int]) 
     for name in dict.fromkeys(names):
         if name not in rules.predicates:
             raise UsageError(f"--query {name}: no such predicate.", suggest(name, rules.predicates))
-        check_atoms(rules.predicates[name], sizes, rules.declarations[name])
+        check_atoms(rules, name, sizes, _QUERIES)
         atoms = np.arange(prod(rules.predicates[name].shape(sizes)))
         groups.append(Queried(name, first + atoms, atoms))
         first += len(atoms)
     return groups
 
 
-def check_atoms(predicate: Predicate, sizes: Mapping[str, int], source: Statement) -> None:
-    """Refuse to hold a number for each atom of a predicate that has too many."""
-    if (count := prod(predicate.shape(sizes))) > limits.RULE_BYTES // 64:
-        cause = f"'{predicate.name}' has {count:,} atoms, which is too large for memory."
-        raise source.error(cause, "Use fewer entities, or split the input.")
+def check_atoms(rules: RuleSet, name: str, sizes: Mapping[str, int], limit: int = _DENSE) -> None:
+    """Refuse a predicate with too many atoms; by default, too many to hold a number for each."""
+    if (count := prod(rules.predicates[name].shape(sizes))) > limit:
+        cause = f"'{name}' is too large for memory: it has {count:,} atoms; the limit is {limit:,}."
+        raise rules.first_use(name).error(cause, "Use fewer entities or arguments.")
 
 
 def _table(
@@ -220,8 +221,6 @@ def _with_labels(
 ) -> Table:
     """Check that the exclusive atoms' facts add up, and add the false atoms that they imply."""
     axes = predicate.exclusive
-    sizes = {axis.name: size for axis, size in zip(predicate.axes, table.shape, strict=True)}
-    check_atoms(predicate, sizes, declaration)
     if not all(table.shape[axis] for axis in axes):
         cause = f"'{predicate.name}' has no labels to choose from."
         raise declaration.error(cause, f"List them: {predicate.axes[axes[0]].name} = {{A, B}}.")

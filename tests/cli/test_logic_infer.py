@@ -180,6 +180,7 @@ def test_facts_that_break_a_hard_rule_and_idle_rules_are_reported(infer):
         ("Smokes(Bob) Cancer(Bob)", "more after the atom"),
         ("Facts about Bob", "not an atom"),
         ("---\nSmokes(Bob)", "second database"),
+        ("// old Mac\rSmokes(Bob)", "carriage return"),
         ("/* Smokes(Bob)", "never ends"),
     ],
 )

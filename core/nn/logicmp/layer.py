@@ -166,7 +166,7 @@ class LogicMP(nn.Module):
                 entity are left out, and padded atoms come back unchanged.
         """
         batch, name = self._batch(logits, evidence, masks)
-        field, last = self._field(batch), batch.logits
+        field = self._field(batch)
         history: deque[Mapping[str, Tensor]] = deque(maxlen=2)
         for marginals, last in self._run(field, batch):  # noqa: B007
             history.append(marginals)
@@ -239,8 +239,8 @@ class LogicMP(nn.Module):
             self_groundings=self.self_groundings,
         )
         element_bytes = batch.backend.dtype.itemsize * max(1, batch.size)
-        key = (tuple(setting.sizes.values()), setting.targets, setting.masked, element_bytes)
-        key += (setting.mean, self.self_groundings, self.max_bytes)
+        shapes = (tuple(setting.sizes.values()), setting.targets, setting.masked, element_bytes)
+        key = (shapes, setting.mean, self.self_groundings, self.max_bytes)
         if key not in self._plans:
             self._check_sizes(setting.sizes)
             plan = Plan(self._clauses, self.predicates, setting, element_bytes, self.max_bytes)
