@@ -1,2 +1,3 @@
+# Paths as the mean of their steps, at a CPU's size.
 extends: amr-sum
 paths: avg

@@ -1,2 +1,3 @@
+# A convolution over each path's steps, at a CPU's size.
 extends: amr-sum
 paths: cnn

@@ -1,2 +1,3 @@
+# One embedding for each whole path, at a CPU's size.
 extends: amr-sum
 paths: feature

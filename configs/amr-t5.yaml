@@ -10,6 +10,6 @@ batch_tokens: 512
 learning_rate: 0.0007
 warmup_steps: 30
 clip: 1.0
-epochs: 8
-evaluate_every: 2
+epochs: 3
+evaluate_every: 3
 length_penalty: 1.5

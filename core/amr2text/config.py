@@ -1,11 +1,18 @@
 """The config of an AMR generator; docs/amr.md explains each key."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from structkit.core.base import limits
 from structkit.core.base.config import Settings, build_config, last_setting
 from structkit.core.nn.optimisation import Amount, Count, Fraction, PositiveCount, TrainingConfig
 
 KIND = "amr2text"
+MAX_BEAM = 1_000
+MAX_LENGTH_PENALTY = 10
+
+Beam = Annotated[int, Meta(gt=0, le=MAX_BEAM)]
 
 
 class GeneratorConfig(TrainingConfig, kw_only=True, frozen=True):
@@ -13,7 +20,7 @@ class GeneratorConfig(TrainingConfig, kw_only=True, frozen=True):
     skip_invalid: bool = False
 
     paths: Literal["baseline", "none", "feature", "avg", "sum", "cnn", "sa", "bias"] = "sum"
-    slots: PositiveCount = 4
+    slots: Annotated[int, Meta(gt=0, le=2 * limits.RECURSIVE_NESTING)] = 4
     path_vocabulary: PositiveCount = 20_000
 
     pretrained: str | None = None
@@ -33,9 +40,9 @@ class GeneratorConfig(TrainingConfig, kw_only=True, frozen=True):
     batch_tokens: PositiveCount = 512
     label_smoothing: Fraction = 0.1
 
-    beam: PositiveCount = 5
-    dev_beam: PositiveCount = 1
-    length_penalty: Amount = 0.6
+    beam: Beam = 5
+    dev_beam: Beam = 1
+    length_penalty: Annotated[float, Meta(ge=0, le=MAX_LENGTH_PENALTY)] = 0.6
 
     @property
     def reads_paths(self) -> bool:

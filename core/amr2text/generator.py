@@ -8,7 +8,7 @@ import msgspec
 import penman
 import torch
 
-from structkit.core.amr2text.config import KIND, GeneratorConfig
+from structkit.core.amr2text.config import KIND, MAX_BEAM, MAX_LENGTH_PENALTY, GeneratorConfig
 from structkit.core.amr2text.examples import Codec, Example, batch_sources, cut_batches, pad
 from structkit.core.amr2text.layers import Shape
 from structkit.core.amr2text.network import Network
@@ -127,11 +127,16 @@ class Generator:
         length_penalty: float | None = None,
     ) -> list[list[Sentence]]:
         """Give up to `n` different sentences for each graph, the best first."""
-        if n < 1 or (beam is not None and beam < 1):
-            raise UsageError("the beam and the n-best list cannot be empty.", "Use 1 or more.")
+        width = max(n, self.config.beam if beam is None else beam)
+        if n < 1 or (beam is not None and beam < 1) or width > MAX_BEAM:
+            cause = "the beam or the n-best list is empty or too large."
+            raise UsageError(cause, f"Use a size from 1 to {MAX_BEAM:,}.")
+        if length_penalty is not None and not 0 <= length_penalty <= MAX_LENGTH_PENALTY:
+            cause = f"the length penalty cannot be {length_penalty}."
+            raise UsageError(cause, f"Use a number from 0 to {MAX_LENGTH_PENALTY}.")
         given = [graphs] if isinstance(graphs, str) else graphs
         examples = [self.encode(graph) for item in given for graph in _graphs(item)]
-        found = self.search(examples, max(n, beam or self.config.beam), length_penalty)
+        found = self.search(examples, width, length_penalty)
         return [sentences[:n] for sentences in found]
 
     def encode(self, graph: Graph, with_target: bool = False) -> Example:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from torch import Tensor, nn
 from torch.nn import functional
 
+from structkit.core.nn.optimisation import PositiveCount
 from structkit.core.nn.path_attention import PathAttention
 
 KeysValues: TypeAlias = tuple[Tensor, Tensor]
@@ -17,13 +18,13 @@ KeysValues: TypeAlias = tuple[Tensor, Tensor]
 class Shape(Struct, frozen=True, kw_only=True):
     """A network's sizes. With `buckets` it is a T5: relative positions, RMS norms, no biases."""
 
-    vocabulary: int
-    width: int
-    heads: int
-    head_width: int
-    feed_forward: int
-    encoder_layers: int
-    decoder_layers: int
+    vocabulary: PositiveCount
+    width: PositiveCount
+    heads: PositiveCount
+    head_width: PositiveCount
+    feed_forward: PositiveCount
+    encoder_layers: PositiveCount
+    decoder_layers: PositiveCount
     activation: Literal["relu", "gated-gelu"] = "relu"
     buckets: int = 0
     max_distance: int = 0

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -12,11 +13,12 @@ from structkit.core.amr2text.network import EOS, PAD
 from structkit.core.encodings import amr_sequences as sequences
 from structkit.core.encodings.amr_paths import PathMatrix, tree_paths
 from structkit.core.encodings.amr_subwords import group_pieces, join_pieces, learn_codes, splitter
-from structkit.core.encodings.amr_text import detokenize, target_tokens, tokenize
+from structkit.core.encodings.amr_text import detokenize, tokenize
 from structkit.core.formats.amr_corpus import CorpusGraph, Graph, read_codes
 from structkit.core.structures.amr_tree import AmrTree
 
 _PLACEHOLDERS = range(UNKNOWN + 1, UNKNOWN + 101)
+_tokenize = lru_cache(2**17)(tokenize)  # preparing to train reads each sentence several times
 
 
 class Lexicon(msgspec.Struct, frozen=True):
@@ -117,7 +119,7 @@ class WordCodec:
         if isinstance(graph, CorpusGraph):
             return graph.target
         split = self._splitter(graph)
-        return [piece for word in target_tokens(graph.sentence or "") for piece in split(word)]
+        return [piece for word in _tokenize(graph.sentence or "") for piece in split(word.lower())]
 
     def _splitter(self, tree: AmrTree) -> Callable[[str], Sequence[str]]:
         literals = _literals(tree)
@@ -149,7 +151,7 @@ def _learn_case(trees: Sequence[AmrTree]) -> tuple[dict[str, str], bool]:
     forms: defaultdict[str, Counter[str]] = defaultdict(Counter)
     capitals = 0
     for tree in trees:
-        words = [word for word in tokenize(tree.sentence or "") if word[0].isalnum()]
+        words = [word for word in _tokenize(tree.sentence or "") if word[0].isalnum()]
         capitals += bool(words) and words[0][0].isupper()
         for word in words[1:]:
             forms[word.lower()][word] += 1

@@ -1,0 +1,4 @@
+# The baseline at the paper's size.
+extends: amr-sum-paper
+paths: baseline
+vocabulary: 30000

@@ -1,0 +1,5 @@
+# Whole-path embeddings at the paper's size.
+extends: amr-sum-paper
+paths: feature
+vocabulary: 10000
+path_vocabulary: 5000

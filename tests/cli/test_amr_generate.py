@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import penman
+import pytest
+import sacrebleu
+from amr_helpers import SAMPLES
+
+from structkit.core.amr2text import Generator, read_amr
+from structkit.core.base.archive import load_model, save_model
+
+MODEL = Path(__file__).parent.parent / "stored" / "v1" / "amr.model"
+TEST = SAMPLES / "test.amr"
+GENERATE = ("amr-generate", "--model", MODEL)
+SENTENCES = [
+    "The cat does not chase the otter.",
+    "The badger chases Quilla.",
+    "The old fox chases 57.",  # the reference has "57 owls"
+    "Zebedee wants to find Quilla.",
+    "The horse swims in the river.",
+    "The quiet cat does not chase 20 goats.",
+    "Åsa sleeps.",
+    "The quiet otter sings in the garden.",
+]
+
+
+def test_the_stored_model_writes_the_same_sentences_with_their_unseen_names(run):
+    assert run(*GENERATE, TEST).out.splitlines() == SENTENCES
+    assert not {"quilla", "zebedee", "åsa", "57"} & Generator.load(MODEL).codec.ids.keys()
+
+
+def test_evaluate_scores_the_output_against_the_amr_file(run):
+    assert run(*GENERATE, TEST, "-o", "out.txt", "--json").json == {"graphs": 8, "skipped": 0}
+    references = [graph.sentence for graph in read_amr(TEST)]
+    expected = sacrebleu.corpus_bleu(SENTENCES, [references]).score
+    assert run("evaluate", TEST, "out.txt", "--json").json["bleu"] == pytest.approx(expected)
+
+
+def test_python_takes_text_and_penman_objects():
+    text = "(s / sleep-01 :ARG0 (o / otter))"
+    generator = Generator.load(MODEL)
+    assert generator.generate(text) == ["The otter sleeps."]
+    assert (
+        generator.generate([penman.parse(text), penman.decode(text)]) == ["The otter sleeps."] * 2
+    )
+    assert generator.generate([]) == []
+
+
+def test_nbest_rows(run):
+    rows = [line.split("\t") for line in run(*GENERATE, TEST, "--nbest", 3).out.splitlines()]
+    assert [row[:2] for row in rows] == [[str(g), str(k)] for g in range(1, 9) for k in (1, 2, 3)]
+    assert [row[3] for row in rows[::3]] == SENTENCES
+    for first, second, third in zip(rows[::3], rows[1::3], rows[2::3], strict=True):
+        assert 0 >= float(first[2]) >= float(second[2]) >= float(third[2])
+        assert len({first[3], second[3], third[3]}) == 3
+
+
+@pytest.mark.parametrize("options", [[], ["--nbest", 2]])
+def test_shards_concatenate(run, options):
+    def unscored(text):
+        return [line.split("\t")[:2] + line.split("\t")[3:] for line in text.splitlines()]
+
+    parts = [run(*GENERATE, TEST, "--shard", f"{i}/3", *options).out for i in (1, 2, 3)]
+    assert all(parts)
+    assert unscored("".join(parts)) == unscored(run(*GENERATE, TEST, *options).out)
+
+
+def test_invalid_graphs_stop_it_or_leave_empty_lines(run):
+    good = "(s / sleep-01 :ARG0 (o / otter))\n"
+    Path("in.amr").write_text(f"{good}(s / sleep-01 :ARG0 o)\n)\n{good}")
+    assert run(*GENERATE, "in.amr", "-o", "out", code=1).err.startswith("in.amr:2: ")
+    assert not Path("out").exists()
+    outcome = run(*GENERATE, "in.amr", "--skip-invalid")
+    assert outcome.out == "The otter sleeps.\n\nThe otter sleeps.\n"
+    assert outcome.err.count("skipped:") == 2
+
+
+@pytest.mark.parametrize("broken", ["test_edge_all", "test_edge_all_2"])
+def test_a_path_line_must_fit_its_concept_line(run, broken):
+    run("amr-linearize", TEST, "-o", ".")
+    if broken != "test_edge_all":
+        Path("test_edge_all").unlink()
+    whole = run(*GENERATE, "test_concept_no_EOS").out.splitlines()
+    assert [line.lower() for line in whole] == [sentence.lower() for sentence in SENTENCES]
+    paths = Path(broken).read_text().splitlines()
+
+    Path(broken).write_text("\n".join([*paths[:2], "None -:EOS +:EOS None", *paths[3:]]))
+    assert run(*GENERATE, "test_concept_no_EOS", code=1).err.startswith(f"{broken}:3: ")
+    outcome = run(*GENERATE, "test_concept_no_EOS", "--skip-invalid")
+    assert outcome.out.splitlines() == [*whole[:2], "", *whole[3:]]
+    assert f"{broken}:3: skipped" in outcome.err
+
+    Path(broken).write_text("\n".join(paths[:-1]))
+    assert run(*GENERATE, "test_concept_no_EOS", code=1).err.startswith(f"{broken}:8: ")
+    assert "an input" in run(*GENERATE, "test_concept_no_EOS", "-o", broken, code=2).err
+
+
+@pytest.mark.parametrize(
+    "change", [{"width": 10**6}, {"encoder_layers": 10**9}, {"heads": 0}, {"heads": "many"}]
+)
+def test_a_damaged_model_is_reported(run, change):
+    archive = load_model(MODEL, "amr2text")
+    manifest = {**archive.manifest, "shape": archive.manifest["shape"] | change}
+    save_model("m", "amr2text", manifest, archive.arrays)
+    assert "damaged" in run("amr-generate", "--model", "m", TEST, code=1).err
+
+
+@pytest.mark.parametrize("option", [("--length-penalty", "nan"), ("--beam", 10**6)])
+def test_impossible_search_settings(run, option):
+    assert "Use " in run(*GENERATE, TEST, *option, code=2).err
