@@ -61,7 +61,7 @@ class Network(nn.Module):
         )
 
     def crf(self, task: int) -> ChainCRF | None:
-        head = self.crfs[str(task)] if str(task) in self.crfs else None
+        head = getattr(self.crfs, str(task), None)
         return head if isinstance(head, ChainCRF) else None
 
     def spell(self, text: Numbered, types: Indices) -> Tensor:

@@ -37,18 +37,38 @@ WITHOUT_EFFECT = (
 )
 TRANSLATED = ("feature", "lstm_layer", "cnn_layer", "ave_batch_loss", "status")
 ORIGINAL_DEFAULTS: dict[str, Any] = {
-    "word_dim": 50, "char_dim": 30, "char_hidden_dim": 50, "hidden_dim": 200, "head_dim": 0,
-    "min_count": 1, "lowercase": False, "zero_digits": False, "residual": False, "crf": True,
-    "dropout": 0.5, "word_dropout": 0.05, "label_smoothing": 0.0, "average_decay": 0.0,
-    "optimizer": "sgd", "learning_rate": 0.015, "weight_decay": 1e-8, "beta2": 0.999,
-    "schedule": "inverse-epoch", "warmup_steps": 0, "epochs": 100, "clip": None,
-    "batch_size": 10, "loss_per": "batch", "tags_weight": 0.2, "evaluate_every": 1,
+    "word_dim": 50,
+    "char_dim": 30,
+    "char_hidden_dim": 50,
+    "hidden_dim": 200,
+    "head_dim": 0,
+    "min_count": 1,
+    "lowercase": False,
+    "zero_digits": False,
+    "residual": False,
+    "crf": True,
+    "dropout": 0.5,
+    "word_dropout": 0.05,
+    "label_smoothing": 0.0,
+    "average_decay": 0.0,
+    "optimizer": "sgd",
+    "learning_rate": 0.015,
+    "weight_decay": 1e-8,
+    "beta2": 0.999,
+    "schedule": "inverse-epoch",
+    "warmup_steps": 0,
+    "epochs": 100,
+    "clip": None,
+    "batch_size": 10,
+    "loss_per": "batch",
+    "tags_weight": 0.2,
+    "evaluate_every": 1,
 }
 _FEATURE_OPTIONS = {"emb_size": "dim", "emb_dir": "vectors", "emb_norm": "normalize"}
 
 
 def translate(settings: Settings, reporter: Reporter) -> Settings:
-    """Rewrite the original's keys. A file that has `train_dir` or `status` also gets its defaults."""
+    """Rewrite the original's keys. A file with `train_dir` or `status` gets its defaults too."""
     known = [*TaggerConfig.__struct_fields__, *RENAMED, *WITHOUT_EFFECT, *TRANSLATED]
     settings = [replace(s, key=s.key.lower().replace("-", "_")) for s in settings]
     for setting in settings:

@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_trees import crosses, dependency_trees, names, phrase_trees, projective_trees
+
+from structkit.core.encodings import tag_features
+from structkit.core.encodings.dependency import root_convention
+from structkit.core.encodings.four_bit import FourBit
+from structkit.core.encodings.hexa import Hexa
+from structkit.core.encodings.lifting import lifted, non_projective
+from structkit.core.encodings.registry import ENCODINGS
+from structkit.core.encodings.rel_pos import RelativePos
+from structkit.core.encodings.relative import Relative
+from structkit.core.encodings.seven_bit import SevenBit
+from structkit.core.encodings.syntax import join_tasks, split_tasks
+from structkit.core.encodings.tetra import Tetra
+from structkit.core.structures.dependency_tree import DependencyTree, find_cycle
+from structkit.core.structures.phrase_tree import PhraseTree
+
+layouts = st.sampled_from(["single", "multi", "combined"])
+separators = st.sampled_from("@_")
+
+
+def round_trip(encoding, tree):
+    columns = encoding.encode(tree)
+    assert all(encoding.well_formed(columns))
+    columns = split_tasks(join_tasks(columns), len(columns))
+    decoded, repaired = encoding.decode(tree.words, tree.tags, columns)
+    assert not repaired
+    return decoded
+
+
+def plain(heads, relations=None):
+    n = len(heads)
+    return DependencyTree(["w"] * n, ["T"] * n, heads, relations or [f"r{i}" for i in range(n)])
+
+
+@given(dependency_trees(), layouts, separators)
+def test_rel_pos_keeps_any_forest(tree, task, split_char):
+    assert round_trip(RelativePos(task=task, split_char=split_char), tree) == tree
+
+
+@settings(max_examples=300)
+@given(phrase_trees(), layouts, separators, st.sampled_from("~+"), st.data())
+def test_relative_keeps_any_tree(tree, task, split_char, join_char, data):
+    encoding = Relative(
+        task=task,
+        split_char=split_char,
+        join_char=join_char,
+        root_label=data.draw(st.booleans()),
+        abs_top=data.draw(st.sampled_from([None, 2, 3])),
+        abs_neg_gap=data.draw(st.sampled_from([None, -2, 2])),
+        binarized=data.draw(st.booleans()),
+    )
+    assert round_trip(encoding, tree) == tree
+
+
+@given(phrase_trees(), layouts)
+def test_tetra_keeps_any_tree(tree, task):
+    assert round_trip(Tetra(task=task), tree) == tree
+
+
+@pytest.mark.parametrize("kind", [Hexa, FourBit, SevenBit])
+def test_every_small_projective_tree_comes_back(kind):
+    for heads in (heads for n in range(1, 6) for heads in projective_trees(n)):
+        assert round_trip(kind(), plain(heads)) == plain(heads)
+
+
+@given(dependency_trees(), layouts, st.sampled_from([Hexa, FourBit, SevenBit]))
+def test_a_lossy_encoding_changes_only_the_heads_of_crossing_trees(tree, task, kind):
+    decoded = round_trip(kind(task=task), tree)
+    assert not find_cycle(decoded.heads)
+    assert replace(decoded, heads=tree.heads) == tree
+    assert decoded == tree or crosses(tree.heads)
+
+
+@pytest.mark.parametrize("kind", [Hexa, SevenBit])
+def test_an_extraposed_modifier_is_restored(kind):
+    tree = plain([2, 3, 0, 3, 6, 2])  # A hearing starts today on it
+    assert crosses(tree.heads)
+    assert round_trip(kind(), tree) == tree
+
+
+@given(dependency_trees(forests=False))
+def test_lifting_finds_the_crossing_arcs_and_removes_them(tree):
+    def dominates(head, word):
+        return word == head or (word > 0 and dominates(head, tree.heads[word - 1]))
+
+    expected = [
+        word
+        for word, head in enumerate(tree.heads, 1)
+        if not all(dominates(head, w) for w in range(min(word, head) + 1, max(word, head)))
+    ]
+    assert sorted(non_projective(tree.heads)) == expected
+    assert not crosses(lifted(tree.heads))
+
+
+junk = names | st.sampled_from(
+    ["+1", "-1", "-2", "+9", "0", "2", "2ROOT", "-99999999999", "l", "r", "L", "R", "LR", "RL", "LL", "RR", "0110", "1101", "1110101", "0001010", ""]
+)
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+@given(st.data(), layouts, st.integers(1, 7))
+def test_any_labels_decode_to_a_tree_over_all_the_words(name, data, task, n):
+    encoding = ENCODINGS[name](task=task)
+    label = st.lists(junk, min_size=1, max_size=4).map("@".join)
+    columns = [data.draw(st.lists(label, min_size=n, max_size=n)) for _ in encoding.task_names]
+    words = [f"w{i}" for i in range(n)]
+    tree, _ = encoding.decode(words, ["a"] * n, columns)
+    assert tree.words == words
+    if isinstance(tree, PhraseTree):
+        assert PhraseTree.from_nltk(tree.to_nltk()) == tree
+    else:
+        assert 0 in tree.heads and all(0 <= head <= n for head in tree.heads)
+        assert not find_cycle(tree.heads) and all(tree.relations)
+
+
+def test_repair_uses_the_treebanks_own_root_relation():
+    trees = [plain([2, 0], ["subj", "pred"]), plain([0], ["pred"])]
+    assert root_convention(trees) == ("pred", True)
+    encoding = RelativePos(root_relation="pred", one_root=True)
+    tree, repaired = encoding.decode(["a", "b"], ["T", "T"], [["+1@subj@T", "-1@obj@T"]])
+    assert (tree.heads, tree.relations, repaired) == ([0, 1], ["pred", "obj"], True)
+
+
+def test_spmrl_features_become_columns_and_come_back():
+    tags = ["N##case=nom|num=sg##", "V##num=pl|tense=past##", "P", "X##a=1|a=2##"]
+    keys = tag_features.feature_keys(tags)
+    rows = [tag_features.split_tag(tag, keys) for tag in tags]
+    assert rows[:3] == [
+        ["N", "case=nom", "num=sg", "-"],
+        ["V", "-", "num=pl", "tense=past"],
+        ["P", "-", "-", "-"],
+    ]
+    assert [tag_features.join_tag(row) for row in rows] == tags
