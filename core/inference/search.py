@@ -43,7 +43,7 @@ class Search:
         self._scale = _typical_size(graph.scores)
         self.relaxation.eta = 2 * self._scale
         self._magnitude = 0.0
-        self._iteration_seconds = 1e-8 * len(graph.scores)
+        self._iteration_seconds = 1e-7 * len(graph.scores)  # a cautious guess, until measured
         self.iterations = 0
         self.score = -math.inf
         self._floor: float | None = None
@@ -69,6 +69,10 @@ class Search:
     @property
     def closed(self) -> bool:
         return self.bound <= self.target
+
+    def has_time(self, deadline: Deadline, iterations: int = 6) -> bool:
+        """Tell whether this many iterations fit. Rounding and pruning cost about three."""
+        return deadline.left > iterations * self._iteration_seconds
 
     def offer(self, labels: Indices | None) -> None:
         """Keep a labelling if it is the best so far. The caller vouches for its constraints."""
@@ -98,7 +102,7 @@ class Search:
         root, root_state = relaxation.mark(), relaxation.snapshot()
         waiting: list[tuple[float, int, int, tuple[Scores, Scores]]] = []
         bound = self.bound
-        while self.iterations < last and deadline.left > 3 * self._iteration_seconds:
+        while self.iterations < last and self.has_time(deadline):
             if bound > self.target:
                 label, chosen = relaxation.branching_label(), True
                 waiting.append((bound, relaxation.mark(), label, relaxation.snapshot()))
@@ -123,7 +127,7 @@ class Search:
         """
         relaxation, stalls = self.relaxation, 0
         for round_number in range(500):
-            start = time.monotonic()
+            start, adapting = time.monotonic(), round_number < 40 and patience > 1
             steps = int(max(1, min(_ROUND, deadline.left / self._iteration_seconds / 4)))
             primal, change = relaxation.iterate(steps, _CONVERGED)
             self.iterations += steps
@@ -141,9 +145,16 @@ class Search:
                 return -math.inf
             seconds = time.monotonic() - start
             self._iteration_seconds = seconds / steps + 1e-9
-            stalls = stalls + 1 if previous - bound < progress * (bound - self.target) else 0
-            if stalls >= patience or max(primal, change) <= _CONVERGED or deadline.left < seconds:
+            slow = previous - bound < progress * (bound - self.target)
+            # Where even the relaxation is infeasible, the step grows and the bound soon plunges.
+            diverging = adapting and self.labels is None and primal > 100 * change
+            stalls = stalls + 1 if slow and not diverging else 0
+            if (
+                stalls >= patience
+                or max(primal, change) <= _CONVERGED
+                or not self.has_time(deadline)
+            ):
                 break
-            if round_number < 40 and patience > 1:
+            if adapting:
                 relaxation.eta = _balanced(relaxation.eta, primal, change)
         return bound

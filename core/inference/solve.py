@@ -87,7 +87,7 @@ def _verified(graph: FactorGraph, solution: Solution) -> Solution:
 
 def _auto(graph: FactorGraph, search: Search, deadline: Deadline) -> None:
     search.relax(deadline.share(0.7))
-    if search.closed or deadline.left <= 0:
+    if search.closed or not search.has_time(deadline):
         return
     if len(graph.sizes) >= _WORTH_SPLITTING and (parts := component_numbers(graph)).any():
         _solve_parts(graph, parts, search, deadline)

@@ -17,7 +17,7 @@ _MOST_STEPS = 1e15
 
 def close(search: Search, deadline: Deadline) -> None:
     """Beat the search's labelling, or prove that nothing does."""
-    while not search.closed and deadline.left > 0:
+    while not search.closed and search.has_time(deadline, 20):  # it is slow to set up
         graph, known = search.graph, search.score
         live = search.relaxation.live_labels()
         problem = graph, search.counts, live, search.target, search.tolerance, deadline.left

@@ -120,6 +120,17 @@ def test_toulbar2_takes_over_from_a_search_that_gives_up(monkeypatch):
     assert (solve(graph).status, solve(graph).score) == ("optimal", pytest.approx(alone.score))
 
 
+@pytest.mark.parametrize("holes", [8, 25])
+def test_too_many_pigeons_are_found_infeasible_without_search(holes):
+    builder = FactorGraphBuilder()
+    pigeons = builder.add_variables(np.random.default_rng(0).normal(size=(holes + 1, holes)))
+    builder.add_constraints("OR", pigeons[:2], labels=0, negated=True)
+    for hole in range(holes):
+        builder.add_constraints("ATMOSTONE", pigeons, hole)
+    found = solve(builder.build(), solver="relaxation")
+    assert (found.status, found.conflict) == ("infeasible", tuple(range(1, holes + 1)))
+
+
 def test_a_hard_problem_comes_back_feasible_with_a_bound():
     graph = grid(20, 8)
     found = solve(graph, time_limit=1)
