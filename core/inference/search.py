@@ -92,7 +92,7 @@ class Search:
 
     def relax(self, deadline: Deadline) -> None:
         """Run AD3 on the whole problem until it is solved or stalls."""
-        if self.bound > -math.inf and deadline.left > 0:
+        if self.bound > -math.inf and self.has_time(deadline, 1):
             patience = 2 + len(self.graph.sizes) // 100
             self.bound = self._tighten(self.bound, deadline, 0.02, min(patience, 30))
 
@@ -146,15 +146,17 @@ class Search:
             seconds = time.monotonic() - start
             self._iteration_seconds = seconds / steps + 1e-9
             slow = previous - bound < progress * (bound - self.target)
-            # Where even the relaxation is infeasible, the step grows and the bound soon plunges.
-            diverging = adapting and self.labels is None and primal > 100 * change
-            stalls = stalls + 1 if slow and not diverging else 0
+            # Without a labelling, go on with a growing step: an infeasible bound soon plunges.
+            waiting = adapting and self.labels is None
+            stalls = stalls + 1 if slow and not waiting else 0
             if (
                 stalls >= patience
                 or max(primal, change) <= _CONVERGED
                 or not self.has_time(deadline)
             ):
                 break
-            if adapting:
+            if waiting and primal > 2 * change:
+                relaxation.eta *= 2
+            elif adapting:
                 relaxation.eta = _balanced(relaxation.eta, primal, change)
         return bound
