@@ -11,6 +11,5 @@ input_format = click.option(
 columns = click.option(
     "--columns",
     metavar="SOURCE,TARGET[,LABEL]",
-    callback=lambda _ctx, _param, value: value and [name.strip() for name in value.split(",")],
     help="Columns or JSON keys to read, by name or by number from 1.",
 )

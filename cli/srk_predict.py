@@ -5,8 +5,6 @@ import click
 from structkit.cli import _options, _pair_options
 from structkit.cli._report import check_json, print_summary, reporting
 
-_DEFAULT_RULES = 5
-
 
 @click.command(epilog="Example: structkit srk-predict --model paraphrase.model test.tsv --explain")
 @click.argument("pairs", type=_options.INPUT)
@@ -17,7 +15,7 @@ _DEFAULT_RULES = 5
     "--top",
     type=click.IntRange(1, 10_000),
     metavar="N",
-    help=f"Explain with this many rules.  [default: {_DEFAULT_RULES}]",
+    help="Explain with this many rules.  [default: 5]",
 )
 @_pair_options.input_format
 @_pair_options.columns
@@ -34,7 +32,6 @@ def command(explain: bool, top: int | None, as_json: bool, **options: Any) -> No
     from structkit.core.jobs.srk import predict_labels
 
     check_json(as_json, options["output"])
-    n_rules = top or (_DEFAULT_RULES if explain else 0)
     with reporting() as reporter:
-        summary = predict_labels(**options, explain=n_rules, reporter=reporter)
+        summary = predict_labels(**options, explain=top or explain, reporter=reporter)
     print_summary(summary, as_json)

@@ -14,49 +14,24 @@ from typing import TypeAlias
 
 from structkit.core.base.errors import InputError
 from structkit.core.base.reporting import Reporter
+from structkit.core.formats.pair_columns import (
+    NAME_COLUMNS,
+    check_one_reading,
+    clean_label,
+    find_columns,
+    names_a_label,
+    names_an_identifier,
+)
 from structkit.core.structures.pair import Pair
 
 Lines: TypeAlias = Iterable[tuple[int, str]]
 Row: TypeAlias = tuple[int, list[str]]
 
-# Names are compared in lower case, with letters and digits only: `#1 String` is `1string`.
-_STEMS = ("sentence", "sent", "s", "text", "string", "question")
-_SIDES = [
-    ("source", "target"),
-    ("src", "tgt"),
-    ("1string", "2string"),
-    ("premise", "hypothesis"),
-    ("text", "hypothesis"),
-    ("original", "paraphrase"),
-    *((f"{stem}1", f"{stem}2") for stem in _STEMS),
-    *((f"{stem}a", f"{stem}b") for stem in ("sentence", "text")),
-]
-_LABELS = ("label", "goldlabel", "quality", "class", "entailment", "isduplicate", "gold", "labels")
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _SAMPLE_LINES = 50
 _SPREADSHEET_QUOTING = re.compile(r'"[^"]*(?:""[^"]*)+"')
-_NAME_COLUMNS = "Name the columns with --columns SOURCE,TARGET[,LABEL], by header or by number."
-
-
-def clean_label(text: str | None) -> str | None:
-    return " ".join((text or "").split()) or None
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def find_columns(names: Sequence[str], wanted: Sequence[str] | None) -> list[int] | None:
-    """Find the source, the target and perhaps the label among a header's names or JSON keys."""
-    plain = [_plain(name) for name in names]
-    if wanted is not None:
-        present = all(_plain(name) in plain for name in wanted)
-        return [plain.index(_plain(name)) for name in wanted] if present else None
-    for source, target in _SIDES:
-        if source in plain and target in plain:
-            label = [plain.index(name) for name in _LABELS if name in plain][:1]
-            return [plain.index(source), plain.index(target), *label]
-    return None
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_NUMBER = re.compile(r"\s*[-+]?[0-9.]+\s*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,16 +69,19 @@ def read_pair_table(
             reporter.warn(f"{path}:{number}: skipped a repeat of the header.")
             continue
         if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
-            raise _wrong_width(path, number, len(cells), layout.width, separator)
+            raise _wrong_width(path, number, cells, layout.width, separator)
         source, target, *label = (cells[column] for column in layout.columns)
         yield Pair(source, target, clean_label("".join(label)), path, number)
 
 
-def _wrong_width(path: str, line: int, found: int, width: int, separator: str) -> InputError:
-    marks = _SEPARATORS.get(separator, f"'{separator}'")
+def _wrong_width(path: str, line: int, cells: list[str], width: int, separator: str) -> InputError:
+    found, marks = len(cells), _SEPARATORS.get(separator, f"'{separator}'")
     if found < width:
         cause = f"a column is missing: the row has {found}, but {width} are needed."
-        return InputError(path, line, cause, f"Complete the row, with {marks} between columns.")
+        remedy = f"Complete the row, with {marks} between columns."
+        if marks == "tabs" and cells[-1].startswith('"'):
+            remedy += " If a quoted cell goes on in the next line, use --from csv."
+        return InputError(path, line, cause, remedy)
     cause = f"the row has {found} columns, but the table has {width}."
     remedy = "Remove the tab from the text." if marks == "tabs" else f"Quote text that has {marks}."
     return InputError(path, line, cause, remedy)
@@ -138,13 +116,16 @@ def _rows(
     lines: Lines, path: str, separator: str, quoted: bool, reporter: Reporter
 ) -> Iterator[Row]:
     """Yield the rows that hold something."""
+    rows = _split(lines, path, separator, quoted)
+    sample = list(islice(rows, _SAMPLE_LINES))
+    is_added = _QUOTED if _seems_quoted(sample) else _SPREADSHEET_QUOTING
     empty, first_empty, warned = 0, 0, quoted
-    for number, cells in _split(lines, path, separator, quoted):
+    for number, cells in chain(sample, rows):
         if not any(map(str.strip, cells)):
             if len(cells) > 1:
                 empty, first_empty = empty + 1, first_empty or number
             continue
-        if not warned and any(map(_SPREADSHEET_QUOTING.fullmatch, cells)):
+        if not warned and any(map(is_added.fullmatch, cells)):
             warned = True
             reporter.warn(
                 f"{path}:{number}: in TSV a quotation mark is text. "
@@ -153,6 +134,13 @@ def _rows(
         yield number, cells
     if empty:
         reporter.warn(f"{path}:{first_empty}: skipped {empty} row(s) in which every cell is empty.")
+
+
+def _seems_quoted(rows: list[Row]) -> bool:
+    """Spreadsheets quote every cell that has a comma, or else every cell of text."""
+    texts = [cell for _, cells in rows for cell in cells if " " in cell or "," in cell]
+    suspects = [text for text in texts if "," in text] or texts
+    return bool(suspects) and all(map(_QUOTED.fullmatch, suspects))
 
 
 def _choose_separator(
@@ -191,8 +179,9 @@ def _find_layout(
     width = _width(first)
     if columns is not None and all(re.fullmatch(r"[1-9]\d{0,5}", name) for name in columns):
         numbers = [int(name) - 1 for name in columns]
-        header = rows[0] if find_columns(first, None) else None
-        return _Layout(numbers, max(len(first), max(numbers) + 1), header)
+        if header := next((row for row in rows if find_columns(row[1], None)), None):
+            return _below_header(rows, header, numbers, path, reporter)
+        return _by_position(rows, numbers, max(len(first), max(numbers) + 1), path, reporter)
     if layout := _layout_from_header(rows, path, columns, reporter):
         return layout
     if columns is not None:
@@ -202,39 +191,64 @@ def _find_layout(
         return _Layout([3, 4, 0], 5)
     if width > 3:
         cause = f"there are {width} columns, and no header names the source and the target."
-        raise InputError(path, line, cause, _NAME_COLUMNS)
-    if width == 3 and all(_starts_with_label(cells) for _, cells in rows):
-        cause = "the first column seems to hold labels, but the order is source, target, label."
-        raise InputError(path, line, cause, _NAME_COLUMNS)
-    if width == 3 and _plain(first[2]) in _LABELS and _is_unique_label(rows):
-        return _Layout([0, 1, 2], 3, rows[0])
-    if _looks_like_header(rows) or (width == 1 and len(first) > 1):
-        reporter.warn(
-            f"{path}:{line}: read as a pair. "
-            "If it is a header, use --columns; if it is a title, remove it."
+        raise InputError(path, line, cause, NAME_COLUMNS)
+    if width == 3 and _starts_with_labels(rows):
+        cause = (
+            "the first column seems to hold labels or IDs, but the order is source, target, label."
         )
+        raise InputError(path, line, cause, NAME_COLUMNS)
     width = 3 if len(first) > 2 else 2
-    return _Layout(list(range(width)), width)
+    return _by_position(rows, list(range(width)), width, path, reporter)
+
+
+def _by_position(
+    rows: list[Row], columns: list[int], width: int, path: str, reporter: Reporter
+) -> _Layout:
+    """Lay out a table in which no names are known, although its first row may be a header."""
+    first, *others = (
+        [cells[c].strip() if c < len(cells) else "" for c in columns] for _, cells in rows
+    )
+    if len(first) == 3 and names_a_label(first[2]) and all(first[2] != row[2] for row in others):
+        return _Layout(columns, width, rows[0])
+    is_title = _width(rows[0][1]) == 1 and len(rows[0][1]) > 1
+    if is_title or _looks_like_header(first, others):
+        reporter.warn(
+            f"{path}:{rows[0][0]}: read as a pair. "
+            "If it is a header, give its names to --columns; if it is a title, remove it."
+        )
+    return _Layout(columns, width)
 
 
 def _layout_from_header(
     rows: list[Row], path: str, columns: Sequence[str] | None, reporter: Reporter
 ) -> _Layout | None:
-    for position, (line, names) in enumerate(rows):
+    for line, names in rows:
         if (found := find_columns(names, columns)) is None:
             continue
-        for number, cells in rows[:position]:
-            if len(cells) > max(found) and all(cells[column].strip() for column in found):
-                cause = f"this row may be a pair, but it stands above the header in line {line}."
-                raise InputError(
-                    path, number, cause, "Move the header to the top, or remove the row."
-                )
-        if position:
-            reporter.warn(f"{path}:{line}: skipped {position} title row(s) above this header.")
-        if columns is None and found == [0, 1] and _width(names) == 3 and _plain(names[2]) != "id":
-            found.append(2)  # the label's usual place, whatever its name
-        return _Layout(found, max(_width(names), max(found) + 1), (line, names))
+        check_one_reading(names, columns, found, path, line)
+        if 0 in found[:2] and _has_row_numbers([c for n, c in rows if n > line], len(names)):
+            names, found = ["", *names], [column + 1 for column in found]
+        # The label's usual place, whatever its name; an unnamed first column is an index.
+        first = 0 if names[0].strip() else 1
+        is_last_unused = found == [first, first + 1] and _width(names) == first + 3
+        if columns is None and is_last_unused and not names_an_identifier(names[first + 2]):
+            found.append(first + 2)
+        return _below_header(rows, (line, names), found, path, reporter)
     return None
+
+
+def _below_header(
+    rows: list[Row], header: Row, columns: list[int], path: str, reporter: Reporter
+) -> _Layout:
+    line, names = header
+    titles = [row for row in rows if row[0] < line]
+    for number, cells in titles:
+        if len(cells) > max(columns) and all(cells[column].strip() for column in columns):
+            cause = f"this row may be a pair, but it stands above the header in line {line}."
+            raise InputError(path, number, cause, "Move the header to the top, or remove the row.")
+    if titles:
+        reporter.warn(f"{path}:{line}: skipped {len(titles)} title row(s) above this header.")
+    return _Layout(columns, max(_width(names), max(columns) + 1), header)
 
 
 def _width(cells: list[str]) -> int:
@@ -242,15 +256,28 @@ def _width(cells: list[str]) -> int:
     return max(n for n, cell in enumerate(cells, 1) if cell.strip())
 
 
-def _starts_with_label(cells: list[str]) -> bool:
-    return len(cells[0].split()) == 1 and len("".join(cells[2:]).split()) > 1
+def _has_row_numbers(body: list[list[str]], n_names: int) -> bool:
+    """R numbers the rows in a first column, and leaves that out of the header."""
+    return bool(body) and all(len(c) == n_names + 1 and c[0].isdecimal() and c[-1] for c in body)
 
 
-def _is_unique_label(rows: list[Row]) -> bool:
-    return all(cells[2:3] != rows[0][1][2:3] for _, cells in rows[1:])
+def _starts_with_labels(rows: list[Row]) -> bool:
+    """Tell whether single words stand first, and sentences last. Labels of two words repeat."""
+    last = ["".join(cells[2:]) for _, cells in rows if len(cells[0].split()) <= 1]
+    sentences = [text for text in last if len(text.split()) > 1]
+    return len(sentences) == len(rows) or len(set(sentences)) > len(rows) / 2
 
 
-def _looks_like_header(rows: list[Row]) -> bool:
-    """Tell whether single words head columns of sentences."""
-    first, *others = (all(" " in cell.strip() for cell in cells[:2]) for _, cells in rows)
-    return not first and " " not in "".join(rows[0][1]).strip() and sum(others) > len(others) / 2
+def _looks_like_header(first: list[str], others: list[list[str]]) -> bool:
+    """Tell whether single words head columns of sentences, or a word heads numeric labels."""
+    if not others:
+        return False
+    if (
+        len(first) == 3
+        and first[2]
+        and not _NUMBER.fullmatch(first[2])
+        and all(_NUMBER.fullmatch(row[2]) for row in others)
+    ):
+        return True
+    sentences = sum(all(" " in cell for cell in row[:2]) for row in others)
+    return " " not in "".join(first[:2]) and sentences > len(others) / 2

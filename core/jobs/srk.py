@@ -14,13 +14,16 @@ from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import PathArg, check_outputs, is_standard_stream, open_output
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats import gram as gram_files
+from structkit.core.formats.pair_columns import Columns
 from structkit.core.formats.pairs import read_pairs
 from structkit.core.srk.classifier import Classifier, Decision
 from structkit.core.srk.config import ClassifierConfig, KernelConfig, Method, parse_lengths
 from structkit.core.srk.gram import Gram
+from structkit.core.srk.labels import class_of
 from structkit.core.structures.pair import Pair
 
 __all__ = ["fit_classifier", "predict_labels", "write_gram"]
+_DEFAULT_RULES = 5
 
 
 def write_gram(
@@ -37,7 +40,7 @@ def write_gram(
     method: Method = "auto",
     input_format: str | None = None,
     output_format: str | None = None,
-    columns: Sequence[str] | None = None,
+    columns: Columns | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
     reporter: Reporter = SILENT,
@@ -82,7 +85,7 @@ def fit_classifier(
     config: PathArg | None = None,
     overrides: Iterable[str] | Mapping[str, Any] = (),
     input_format: str | None = None,
-    columns: Sequence[str] | None = None,
+    columns: Columns | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
     reporter: Reporter = SILENT,
@@ -109,17 +112,20 @@ def predict_labels(
     pairs: PathArg,
     output: PathArg | None = None,
     *,
-    explain: int = 0,
+    explain: bool | int = False,
     input_format: str | None = None,
-    columns: Sequence[str] | None = None,
+    columns: Columns | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
     reporter: Reporter = SILENT,
 ) -> dict[str, object]:
     """Stream each pair's label and score as TSV, with the `explain` rules that weighed most.
 
-    The summary scores the labels against those in the input, if it has any.
+    True asks for five rules. The summary scores the labels against any that the input has.
     """
+    explain = _DEFAULT_RULES if explain is True else explain
+    if explain < 0:
+        raise UsageError(f"explain cannot be {explain}.", "Give True, or a number of rules.")
     check_outputs([output], [model, pairs])
     classifier = Classifier.load(model)
     asked, answered = tee(read_pairs(pairs, input_format, columns, reporter))
@@ -153,17 +159,26 @@ def _classifier_config(
             build_config(ClassifierConfig, [setting])
         except UsageError as error:
             raise setting.error(error.cause, error.remedy) from None
-    given = [Setting(key, value, key) for key, value in options.items() if value is not None]
+    given = [
+        Setting(key, _builtin(value), key) for key, value in options.items() if value is not None
+    ]
     try:
         return build_config(ClassifierConfig, written + given)
     except InputError as error:
         raise UsageError(error.cause, error.remedy) from None
 
 
+def _builtin(value: object) -> object:
+    """Turn ranges and numpy's values, as in `C=np.logspace(-2, 1, 4)`, into Python's own."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return list(map(_builtin, value)) if isinstance(value, range | list | tuple) else value
+
+
 def _read_some(
     path: PathArg,
     input_format: str | None,
-    columns: Sequence[str] | None,
+    columns: Columns | None,
     reporter: Reporter,
     most: int | None = None,
 ) -> list[Pair]:
@@ -206,14 +221,17 @@ def _scores(
     summary: dict[str, object] = {"pairs": outcomes.total()}
     gold: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
-    for (truth, guess), count in outcomes.items():
-        if truth is not None:
+    right: Counter[str] = Counter()
+    for (label, guess), count in outcomes.items():
+        if label is not None:
+            truth = class_of(label, classes)
             gold[truth] += count
             predicted[guess] += count
+            right[guess] += count * (truth == guess)
     if unknown := sorted(set(gold) - set(classes)):
         reporter.warn(f"labels that the model does not know count as errors: {unknown[:5]}.")
     if gold:
         summary["labelled"] = gold.total()
-        summary["accuracy"] = 100 * sum(outcomes[c, c] for c in classes) / gold.total()
-        summary["f1"] = {c: 200 * outcomes[c, c] / max(1, gold[c] + predicted[c]) for c in classes}
+        summary["accuracy"] = 100 * right.total() / gold.total()
+        summary["f1"] = {c: 200 * right[c] / max(1, gold[c] + predicted[c]) for c in classes}
     return summary

@@ -31,9 +31,9 @@ _NUMBERS = ("support", "overlap", "bias", "rarity")
 class Decision:
     """A label and its score, which is `bias + overlap + rewriting`.
 
-    With two classes the score is positive for the second in sorted order. With more, it is the
-    winner's score against the rest. `rules` are the largest terms of `rewriting`, if asked for;
-    `complete` is false if they leave out a pair that has too many rules to list.
+    With two classes the score is positive for the second of `sorted_classes`. With more, it is
+    the winner's score against the rest. `rules` are the largest terms of `rewriting`, if asked
+    for; `complete` is false if they leave out a pair that has too many rules to list.
     """
 
     label: str

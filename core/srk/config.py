@@ -2,7 +2,9 @@
 
 import math
 import re
-from typing import Annotated, Literal, TypeAlias
+from collections.abc import Iterable
+from numbers import Real
+from typing import Annotated, Literal, TypeAlias, cast
 
 import msgspec
 
@@ -15,7 +17,7 @@ METHODS = ("auto", "features", "closed-form")
 
 def parse_lengths(k: object) -> tuple[int, ...]:
     """Read the lengths to sum over: 3, "1-4", "1,3", or a sequence such as `range(1, 5)`."""
-    parts = list(k) if isinstance(k, list | tuple | range) else str(k).split(",")
+    parts = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else str(k).split(",")
     lengths: set[int] = set()
     for part in parts or [""]:
         match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:-|–|\.\.)\s*(\d{1,9})\s*)?", str(part))
@@ -42,6 +44,8 @@ class KernelConfig(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         parse_lengths(self.k)
+        if not isinstance(lam := cast(object, self.lam), Real):
+            raise UsageError(f"lam is not a number: {lam!r}.", "Use a decay such as 0.5.")
         if not 0 <= self.lam < math.inf:
             fault = "negative" if self.lam < 0 else "not a finite number"
             raise UsageError(f"lam is {fault}: {self.lam}.", "Use a decay of 0 or more, as in 0.5.")

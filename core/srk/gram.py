@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from structkit.core.base.errors import UsageError
 from structkit.core.base.parallel import chunked, parallel_map
 from structkit.core.srk.config import KernelConfig
 from structkit.core.srk.corpus import Corpus, encode
@@ -87,6 +88,10 @@ class Gram:
         scheduler: str | None = None,
     ) -> Iterator[Result]:
         """Yield `work(self, item)` in order. A cluster's workers each build their own indexes."""
+        if threads is not None and threads < 0:
+            raise UsageError(
+                f"threads cannot be {threads}.", "Give a count, or None for all cores."
+            )
         if scheduler is not None:
             return parallel_map(partial(_on_worker, work, self), items, scheduler=scheduler)
         self.indexes(threads)

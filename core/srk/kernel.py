@@ -1,6 +1,7 @@
 """The kernel as plain functions."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,6 +91,11 @@ def gram_matrix(
 
 def as_pairs(items: Iterable[Any], name: str = "pairs") -> list[Pair]:
     """Check a caller's pairs: 2-tuples, mappings with source and target, or a 2-column table."""
+    if isinstance(items, str | PathLike):
+        raise UsageError(
+            f"{name} is one string or path, not pairs.",
+            "Give a list of (source, target); structkit.core.jobs.srk reads files.",
+        )
     rows = items.to_numpy() if hasattr(items, "to_numpy") else items
     return [_as_pair(item, name, number) for number, item in enumerate(rows, 1)]
 
@@ -99,10 +105,14 @@ def _as_pair(item: Any, name: str, number: int) -> Pair:
         return item
     if isinstance(item, Mapping):
         item = item.get("source"), item.get("target")
-    if isinstance(item, str) or not isinstance(item, Iterable) or len(sides := list(item)) != 2:
+    if (
+        isinstance(item, str | Set)
+        or not isinstance(item, Iterable)
+        or len(sides := list(item)) != 2
+    ):
         raise InputError(name, number, "this is not a pair.", "Give (source, target).")
     for n, side in enumerate(sides):
-        if not isinstance(side, Iterable):
+        if isinstance(side, bytes | Set | Mapping) or not isinstance(side, Iterable):
             cause = f"{side!r} is not a sentence."
             raise InputError(name, number, cause, "Give a string or a list of tokens.")
         sides[n] = side if isinstance(side, str) else [str(token) for token in side]

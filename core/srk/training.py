@@ -1,7 +1,6 @@
 """Fitting the SVM, with C and the largest k chosen by cross-validation."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +21,7 @@ from structkit.core.srk.classifier import Classifier, Machines, winners
 from structkit.core.srk.config import ClassifierConfig
 from structkit.core.srk.corpus import Corpus, encode
 from structkit.core.srk.gram import Gram
+from structkit.core.srk.labels import class_key, sorted_classes
 from structkit.core.srk.overlap import rarities, unigram_overlap
 from structkit.core.structures.pair import Pair
 
@@ -91,11 +91,13 @@ def _number_classes(pairs: Sequence[Pair]) -> tuple[list[str], Indices]:
         if pair.label is None:
             remedy = "Give each pair a label, or name the label's column with --columns."
             raise pair.error("this pair has no label.", remedy)
-    numbers = {label: n for n, label in enumerate(sorted({str(pair.label) for pair in pairs}))}
-    if len(numbers) < 2:
+    labels = [str(pair.label) for pair in pairs]
+    classes = sorted_classes(labels)
+    if len(classes) < 2:
         cause = f"there is a single class: every pair has the label '{pairs[0].label}'."
         raise pairs[0].error(cause, "Add pairs of another class.")
-    return list(numbers), np.array([numbers[str(pair.label)] for pair in pairs])
+    numbers = {class_key(name): n for n, name in enumerate(classes)}
+    return classes, np.array([numbers[class_key(label)] for label in labels])
 
 
 class _Kernels:
@@ -150,9 +152,11 @@ class _Kernels:
 def _folds(
     pairs: Sequence[Pair], y: Indices, config: ClassifierConfig, reporter: Reporter
 ) -> list[tuple[Indices, Indices]]:
-    label, fewest = Counter(pair.label for pair in pairs).most_common()[-1]
+    sizes = np.bincount(y)[y]
+    rarest, fewest = pairs[int(sizes.argmin())], int(sizes.min())
+    label = rarest.label
     if fewest < 2:
-        raise next(pair for pair in pairs if pair.label == label).error(
+        raise rarest.error(
             f"the class '{label}' has only this pair, and cross-validation needs two.",
             "Correct the label or add pairs; or fix the settings, as in -C 1 --no-choose-k.",
         )

@@ -10,6 +10,8 @@ from sklearn.datasets import load_svmlight_file
 from srk_oracle import enumerated_matrix
 
 from structkit.core.base.archive import read_manifest
+from structkit.core.base.errors import UsageError
+from structkit.core.jobs.srk import fit_classifier, predict_labels
 
 ROWS = [("a b c", "b a c"), ("d e c", "e d c"), ("a", "")]
 COLUMNS = [("a b", "b a"), ("c c a", "a c c")]
@@ -152,6 +154,39 @@ def test_fit_refuses_with_the_cause(run, labels, options, code, cause):
 def test_labels_in_two_letter_cases_are_reported(run):
     pairs = write("a.tsv", ROWS, ["Yes", "yes", "no"])
     assert "only in letter case" in run("srk-fit", pairs, "-o", "m", "-C", 1, "-k", 1).err
+
+
+@pytest.mark.parametrize(("low", "high"), [("-1", "+1"), ("2", "10"), ("-2", "-1"), ("no", "yes")])
+def test_the_larger_label_has_the_positive_score(run, low, high):
+    pairs = write("a.tsv", COLUMNS, [high, low])
+    run("srk-fit", pairs, "-o", "m", "-C", 1, "--no-choose-k", "--no-stem")
+    rows = table(run("srk-predict", "--model", "m", pairs).out)[1:]
+    assert [(label, float(score) > 0) for label, score in rows] == [(high, True), (low, False)]
+
+
+@pytest.mark.parametrize(
+    ("training", "testing"),
+    [(["1", "0", "1.0", "0.0"], ["+1", "0.00"]), (["true", "false"] * 2, ["TRUE", "False"])],
+)
+def test_a_label_saved_in_another_spelling_is_the_same_class(run, training, testing):
+    run("srk-fit", write("a.tsv", COLUMNS * 2, training), "-o", "m", "-C", 9, "-k", 2, "--no-stem")
+    pairs = write("b.tsv", COLUMNS, testing)
+    summary = run("srk-predict", "--model", "m", pairs, "-o", "p", "--json").json
+    assert summary["accuracy"] == 100 and summary["f1"] == dict.fromkeys(training[:2], 100)
+
+
+def test_the_jobs_take_the_values_that_python_users_have(run):
+    pairs = write("a.tsv", COLUMNS * 2, "xyxy")
+    settings = {"k": range(1, 3), "C": np.logspace(0, 1, 2), "lam": np.float64(0.5), "stem": False}
+    fit_classifier(pairs, "m", columns=[1, 2, 3], repeats=np.int64(1), **settings)
+    config = read_manifest("m")["config"]
+    assert (config["k"], config["C"], config["lam"]) == ([1, 2], [1, 10], 0.5)
+    predict_labels("m", pairs, "p", explain=True)
+    assert (
+        Path("p").read_text("utf-8") == run("srk-predict", "--model", "m", pairs, "--explain").out
+    )
+    with pytest.raises(UsageError, match="explain cannot be -1"):
+        predict_labels("m", pairs, "p", explain=-1)
 
 
 def test_a_late_fault_leaves_the_earlier_predictions_whole(run, model):

@@ -31,6 +31,10 @@ FILES = {
     "joined.tsv": "".join(f"\ufeffsource\ttarget\tlabel\n{r}\n" for r in TSV.splitlines()),
     "r.tsv": '"source"\t"target"\t"label"\n"""Tea, please"\t"café; now"\t"yes"\n"a b"\t""\t"no"\n',
     "a.csv": CSV,
+    "long-names.tsv": "Source text\tTarget text\tIs paraphrase\n" + TSV,
+    "r-default.tsv": '"source"\t"target"\t"y"\n"1"\t"""Tea, please"\t"café; now"\t"yes"\n'
+    '"2"\t"a b"\t""\t"no"\n',
+    "pandas.csv": ',source,target,y\n0,"""Tea, please",café; now,yes\n1,a b,,no\n',
     "piped": CSV,
     "index.csv": ',label,premise,hypothesis\n0,yes,"""Tea, please",café; now\n1,no,a b,\n',
     "german.csv": '"""Tea, please";"café; now";yes\na b;;no\n',
@@ -41,6 +45,8 @@ FILES = {
     "rte1.txt": '\n<?xml version="1.0"?>\n<!DOCTYPE entailment-corpus SYSTEM "rte.dtd">\n'
     + XML.replace("entailment=", "value="),
     "a.jsonl": JSONL,
+    "list.json": "[\n" + JSONL.replace("}\n", "},\n", 1) + "]",
+    "nan.jsonl": JSONL.replace("7", "NaN"),
     "json-piped": "\n" + JSONL.replace("\n", "\r\n\r\n"),
 }
 
@@ -73,6 +79,10 @@ def test_semicolons_win_over_commas_that_are_punctuation(read):
     assert read("a.csv", "yes, sir;no\nwell, then;go\n")[0] == ("yes, sir", "no", None)
 
 
+def test_single_words_may_have_labels_of_two_words(read):
+    assert len(read("a.tsv", "a\tb\tnot same\nc\td\tnot same\ne\te\tsame\n")) == 3
+
+
 def test_msrp_needs_no_header(read):
     assert read("a.txt", "1\t5\t6\ta b\tc\n") == [("a b", "c", "1")]
 
@@ -88,8 +98,32 @@ def test_columns_by_name_or_number(read):
         read("a.tsv", table, columns=["n"])
 
 
+@pytest.mark.parametrize("columns", ["3, 2,4", [3, 2, 4]])
+@pytest.mark.parametrize("top", ["", "id\told\tnew\tlabel\n", "Title\nid\tsrc\ttgt\ty\n"])
+def test_numbered_columns_do_not_take_a_header_for_a_pair(read, top, columns):
+    assert read("a.tsv", top + "7\ta\tb\tx\n", columns=columns) == [("b", "a", "x")]
+
+
+def test_numbered_columns_report_a_doubtful_header(read):
+    text = "n\told\tnew\n1\ta b\tc d\n"
+    read("a.tsv", text, columns="2,3", reporter=(warnings := Warnings()))
+    assert len(warnings) == 1 and "a.tsv:1: read as a pair" in warnings[0]
+
+
+def test_an_exact_name_wins_and_settles_a_doubt(read):
+    assert read("a.tsv", "a_1\ta1\nx\ty\n", columns="a1,a_1") == [("y", "x", None)]
+    table = "source,text1,text2,target\nwiki,a,b,1\n"
+    assert read("a.csv", table, columns="text1,text2,target") == [("a", "b", "1")]
+
+
+@pytest.mark.parametrize("name", ["id", "idx", "Pair ID", "guid"])
+def test_an_identifier_is_not_a_label(read, name):
+    assert read("a.csv", f"sentence1,sentence2,{name}\na,b,0\n") == [("a", "b", None)]
+
+
 def test_json_labels_and_token_lists(read):
-    lines = [f'{{"source": ["A b"], "target": [], "label": {v}}}' for v in ("1.0", "true", "null")]
+    lines = [f'{{"source": ["A b"], "target": [], "label": {v}}}' for v in ("1.0", "true", "NaN")]
+    assert read("b.jsonl", lines[2].replace("NaN", "null")) == [(["A b"], [], None)]
     assert read("a.jsonl", "\n".join(lines)) == [(["A b"], [], v) for v in ("1", "true", None)]
 
 
@@ -109,6 +143,9 @@ def test_xml_larger_than_one_piece(read):
         ("a b\tc d\n\t\n", "a.tsv:2: skipped 1 row"),
         ("Title\nsource\ttarget\na\tb\n", "a.tsv:2: skipped 1 title"),
         ("Title\t\na b\tc d\n", "a.tsv:1: read as a pair"),
+        ("The old\tThe new\tIs it same\na b\tc d\t1\n", "a.tsv:1: read as a pair"),
+        ('a\tb c\n"well, yes"\tno\n', "a.tsv:2: in TSV a quotation mark is text"),
+        ('"a b"\t"c d"\t"yes"\n', "a.tsv:1: in TSV a quotation mark is text"),
         ("old\tnew\na b\tc d\n", "a.tsv:1: read as a pair"),
         ('"he said ""hi"""\tb\n', "a.tsv:1: in TSV a quotation mark is text"),
     ],
@@ -126,6 +163,15 @@ def test_what_is_skipped_or_doubtful_is_reported(read, text, warning):
         ("a.tsv", "a\tb\nc\td\te\n", ":2: the row has 3 columns"),
         ("a.tsv", "a\tb\tc\td\n", ":1: there are 4 columns"),
         ("a.tsv", "yes\ta b\tc d\n0\te\tf g\n", ":1: the first column seems to hold labels"),
+        ("a.tsv", "1\ta\tb c\n2\td\te\n3\tf\tg h\n", ":1: the first column seems to hold"),
+        ("a.csv", ",a b,c d\n,e f,g h\n", ":1: the first column seems to hold"),
+        ("a.tsv", 'a\tb\nc\td\n"e\nf"\tg\n', "(?s):3: a column is missing.*--from csv"),
+        ("a.csv", "source,text1,text2,target\nwiki,a,b,1\n", ":1: the sentences may be 'source'"),
+        ("a.jsonl", '{"source":"","target":"","s1":"","s2":""}', ":1: the sentences may be"),
+        ("a.csv", "source,source,target\nwiki,a,b\n", ":1: the column 'source' is named twice"),
+        ("a.csv", "id,source,target\n1,a,b,yes\n", ":2: the row has 4 columns"),
+        ("piped", '[{"source":"a","target":"b"}]', ":1: this seems to be a JSON document"),
+        ("a.jsonl", '["a", "b"]', ":1: this record is not a JSON object"),
         ("a.tsv", "id\tsource\ttarget\tnote\na\tb\tc\n", ":2: a column is missing"),
         ("a.tsv", "a\tb\nsource\ttarget\n", ":1: this row may be a pair"),
         ("a.tsv", "a\tb\rc\td\r", ":1: the lines end with CR"),
@@ -134,8 +180,8 @@ def test_what_is_skipped_or_doubtful_is_reported(read, text, warning):
         ("a.jsonl", '\n{"source": "a"}', ":2: the object needs the keys"),
         ("a.jsonl", '{"source": "a", "target": [1]}', ":1: 'target' is neither"),
         ("a.jsonl", '{"source": "a", "target": "b", "label": []}', ":1: 'label' is not a single"),
-        ("a.jsonl", '{"source": "\\ud800", "target": ""}', ":1: this line is not one JSON"),
-        ("deep.jsonl", '{"source": ' + "[" * 100_000, ":1: this line is not one JSON"),
+        ("a.jsonl", '{"source": "\\ud800", "target": ""}', ":1: the text holds half"),
+        ("deep.jsonl", '{"source": ' + "[" * 100_000, ":1: the record is nested too deeply"),
         ("a.xml", "\n<c>\n<pair><t>a</t></pair></c>", ":3: this pair has no <h>"),
         ("a.xml", "<c><pair><t>a</t>\n<t>b</t></pair></c>", ":2: <t> is out of place"),
         ("a.xml", "<c>\n<pear><t>a</t></pear></c>", ":2: <t> is out of place"),

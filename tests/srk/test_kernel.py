@@ -165,7 +165,12 @@ def test_stemming_joins_the_forms_of_a_word():
 
 
 def test_lengths():
-    assert parse_lengths("2 - 4") == parse_lengths(range(2, 5)) == (2, 3, 4)
+    assert (
+        parse_lengths("2 - 4")
+        == parse_lengths(range(2, 5))
+        == parse_lengths(np.arange(2, 5))
+        == (2, 3, 4)
+    )
     assert parse_lengths("3,1") == (1, 3) and parse_lengths(np.int64(2)) == (2,)
 
 
@@ -174,6 +179,9 @@ def test_lengths():
     [
         ({"lam": -1}, "lam is negative"),
         ({"lam": math.nan}, "not a finite"),
+        ({"lam": "0.5"}, "lam is not a number"),
+        ({"threads": -1}, "threads cannot be -1"),
+        ({"against": "train.tsv"}, "against is one string or path"),
         ({"method": "quick"}, "unknown method"),
         *(({"k": k}, "k cannot be") for k in (0, -1, 1.5, "4-1", "", [], "1-99999999")),
     ],
@@ -183,7 +191,19 @@ def test_bad_settings_name_their_cause(settings, cause):
         gram_matrix([("a", "b")], **settings)
 
 
-@pytest.mark.parametrize("item", ["ab", ("a", "b", "c"), ("a", math.nan), {"source": "a"}, 3])
+@pytest.mark.parametrize(
+    "item",
+    [
+        "ab",
+        ("a", "b", "c"),
+        ("a", math.nan),
+        {"source": "a"},
+        3,
+        (b"a", b"b"),
+        {"a", "b"},
+        ({"a"}, "b"),
+    ],
+)
 def test_what_is_not_a_pair_is_named(item):
     with pytest.raises(InputError, match="pairs:2: "):
         gram_matrix([("a", "b"), item])
