@@ -221,9 +221,9 @@ class Unsettled:
     def of(cls, before: Tensor, previous: Tensor, last: Tensor) -> "Unsettled":
         """Compare three steps' probabilities."""
         change = last - previous
-        moving = abs(change) > _UNSETTLED
-        if not moving.any():
+        if 0 in change.shape or (distance := abs(change)).max() <= _UNSETTLED:
             return cls(0, 0)
+        moving = distance > _UNSETTLED
         swinging = moving & (change * (before - previous) > _UNSETTLED**2)
         return cls(int(moving.sum()), int(swinging.sum()))
 

@@ -138,7 +138,8 @@ class Batch:
         if self._has_two_channels(name, original):
             false, true = original.unbind(-1)
             true = torch.where(false.isinf(), true, false + logits)
-            logits = torch.stack([false.expand_as(true), true], -1)
+            logits = original.expand(*true.shape, 2).clone()  # faster than stacking on a last axis
+            logits[..., 1] = true
             real = None if real is None else real[..., None]
         if real is not None:
             logits = torch.where(real, logits, original)
