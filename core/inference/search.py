@@ -99,6 +99,7 @@ class Search:
     def branch(self, deadline: Deadline, iterations: int) -> None:
         """Search depth first. If the iterations or the time run out, return to the root."""
         relaxation, last = self.relaxation, self.iterations + iterations
+        relaxation.eta = min(relaxation.eta, 64 * self._scale)
         root, root_state = relaxation.mark(), relaxation.snapshot()
         waiting: list[tuple[float, int, int, tuple[Scores, Scores]]] = []
         bound = self.bound
