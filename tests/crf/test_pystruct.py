@@ -175,3 +175,23 @@ def test_fault_10_learner_options_do_not_crash():
         OneSlackSSVM(GraphCRF(), inference_cache=50),
     ):
         assert learner.fit([x, x], [y, y]).score([x], [y]) == 1
+
+
+@pytest.mark.parametrize("y", [[0.5, 1.5], ["a", "b"], [0, np.nan], [0, None]])
+def test_labels_must_be_whole_numbers(y):
+    with pytest.raises(UsageError, match="not whole numbers"):
+        FrankWolfeSSVM(ChainCRF()).fit([np.eye(2)], [np.array(y)])
+
+
+def test_class_weights_and_gold_labels_must_fit_the_model():
+    X, Y = sequences(3)
+    with pytest.raises(UsageError, match="class weights do not fit"):
+        FrankWolfeSSVM(ChainCRF(class_weight=[1, 2])).fit(X, Y)
+    with pytest.raises(UsageError, match="outside 0 to 2"):
+        FrankWolfeSSVM(ChainCRF(), 1).fit(X, Y).score(X, [y - 1 for y in Y])
+
+
+def test_the_objective_curve_rises():
+    fitted = FrankWolfeSSVM(ChainCRF(), 5, tol=0).fit(*sequences(6))
+    assert len(fitted.objective_curve_) == 5 and (np.diff(fitted.objective_curve_) > 0).all()
+    assert repr(fitted.model).startswith("ChainCRF(n_states: [3]")

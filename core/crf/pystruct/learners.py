@@ -57,6 +57,7 @@ class _Learner(BaseEstimator):  # type: ignore[misc]
         threads = effective_n_jobs(self.n_jobs)
         self.model_ = train(graphs, config, schema=self.model.schema(), threads=threads)
         self.w = self.model.public_weights(self.model_.weights)
+        self.objective_curve_ = [row["dual"] for row in self.model_.history if "dual" in row]
         return self
 
     def predict(self, X: Sequence[Any], constraints: Any = None) -> list[Indices]:

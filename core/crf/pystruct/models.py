@@ -59,6 +59,12 @@ class NodeTypeEdgeFeatureGraphCRF:
             remedy = "Give one count for each type, and one of edge features for each ordered pair."
             raise UsageError(f"the counts do not fit {n_types} types.", remedy)
 
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}(n_states: {self.l_n_states}, n_features: {self.l_n_features}, "
+            f"n_edge_features: {self.a_n_edge_features.tolist()})"
+        )
+
     def initialize(self, X: Sequence[Any], Y: Any = None) -> None:
         """The constructor gave every size, so there is nothing to find."""
 
@@ -71,9 +77,7 @@ class NodeTypeEdgeFeatureGraphCRF:
 
     def flattenY(self, lY_by_typ: Sequence[Any]) -> Indices:
         shifts = offsets(self.l_n_states)[:-1]
-        return np.concatenate(
-            [np.asarray(y, np.int64) + k for y, k in zip(lY_by_typ, shifts, strict=True)]
-        )
+        return np.concatenate([_labels(y) + k for y, k in zip(lY_by_typ, shifts, strict=True)])
 
     def unflattenY(self, X: Any, flatY: Any) -> list[Indices]:
         """`X` is the one graph that `flatY` labels, or just its node features."""
@@ -83,7 +87,7 @@ class NodeTypeEdgeFeatureGraphCRF:
             and all(getattr(a, "ndim", 0) == 2 for a in X)
         )
         nodes = X if only_nodes else self._parts(X)[0]
-        cuts, flat = offsets([_rows(each) for each in nodes]), np.asarray(flatY, np.int64).ravel()
+        cuts, flat = offsets([_rows(each) for each in nodes]), _labels(flatY)
         if len(flat) != cuts[-1]:
             raise UsageError(
                 f"there are {len(flat)} labels for {cuts[-1]} nodes.", "Give one each."
@@ -107,8 +111,11 @@ class NodeTypeEdgeFeatureGraphCRF:
         return self._public_feature(joint)
 
     def loss(self, y: Any, y_hat: Any) -> float:
-        gold = np.asarray(y, np.int64)
-        return float(np.concatenate(self._class_weights())[gold][gold != np.asarray(y_hat)].sum())
+        gold, weights = _labels(y), np.concatenate(self._class_weights())
+        if ((gold < 0) | (gold >= len(weights))).any():
+            remedy = "Give the constructor the number of labels, unseen ones included."
+            raise UsageError(f"a label is outside 0 to {len(weights) - 1}.", remedy)
+        return float(weights[gold][gold != np.ravel(y_hat)].sum())
 
     def max_loss(self, y: Any) -> float:
         return self.loss(y, -1)
@@ -224,8 +231,12 @@ class NodeTypeEdgeFeatureGraphCRF:
 
     def _class_weights(self) -> list[Scores]:
         given = [None] * self.n_types if self.l_class_weight is None else self.l_class_weight
-        pairs = zip(given, self.l_n_states, strict=True)
-        return [np.ones(n) if w is None else np.asarray(w, float).reshape(n) for w, n in pairs]
+        pairs = zip(given, self.l_n_states, strict=False)
+        weights = [np.ones(n) if w is None else np.ravel(w).astype(float) for w, n in pairs]
+        if len(given) != self.n_types or list(map(len, weights)) != self.l_n_states:
+            cause = f"the class weights do not fit the label counts {self.l_n_states}."
+            raise UsageError(cause, "Give one weight for each label.")
+        return weights
 
     def _parts(self, x: Any) -> Any:
         return x
@@ -263,7 +274,7 @@ class EdgeFeatureGraphCRF(NodeTypeEdgeFeatureGraphCRF):
 
         self.n_features = self.n_features or width(self._parts(x)[0][0] for x in X)
         self.n_edge_features = self.n_edge_features or width(self._parts(x)[2][0] for x in X)
-        self.n_states = self.n_states or 1 + max(int(np.max(y, initial=0)) for y in Y)
+        self.n_states = self.n_states or 1 + max(int(_labels(y).max(initial=0)) for y in Y)
         self._set_sizes()
 
     def settings(self) -> dict[str, Any]:
@@ -345,6 +356,16 @@ class ChainCRF(GraphCRF):
 
     def _parts(self, x: Any) -> Any:
         return [x], [np.arange(max(_rows(x) - 1, 0))[:, None] + np.arange(2)], [None]
+
+
+def _labels(y: Any) -> Indices:
+    flat = np.ravel(y)
+    if flat.dtype.kind == "O":
+        flat = np.array(flat.tolist())
+    if flat.dtype.kind not in "biuf" or (flat.dtype.kind == "f" and (flat % 1 != 0).any()):
+        remedy = "Number them from 0, or use structkit.core.crf.CRF, which takes names."
+        raise UsageError("the labels are not whole numbers.", remedy)
+    return flat.astype(np.int64)
 
 
 def _rows(array: Any) -> int:
