@@ -12,7 +12,7 @@ NESTING = 10_000
 RECURSIVE_NESTING = 200
 """Depth of an AMR graph, a formula, or a JSON, YAML or XML value."""
 
-YAML_VALUES = 5_000_000
+YAML_VALUES = 1_000_000
 """Values in one YAML file, counting an alias as all that it stands for."""
 
 MODEL_BYTES = 8 * 2**30
@@ -44,3 +44,9 @@ RULE_BYTES = 4 * 2**30
 
 KERNEL_RULES = 200_000_000
 """Re-writing rules or k-gram pairs that the kernel holds for one corpus."""
+
+RANGE_ENTITIES = 1_000_000
+"""Entities that ranges such as `{1,...,20}` may bring one rule or fact file to."""
+
+RULE_WEIGHTS = 1_000_000
+"""Weights that the `+` marks of one rule set make."""
