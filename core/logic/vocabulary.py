@@ -21,7 +21,7 @@ class Field:
     entities: tuple[str, ...]
 
     def __init__(self, name: str, entities: Iterable[object] | int = ()) -> None:
-        names = tuple(map(str, range(entities) if isinstance(entities, int) else entities))
+        names = tuple(map(str, entities if isinstance(entities, Iterable) else range(entities)))
         if len(set(names)) < len(names):
             raise UsageError(f"field '{name}' lists an entity twice.", "List each one once.")
         object.__setattr__(self, "name", name)
@@ -55,6 +55,9 @@ class Predicate:
         exclusive: Sequence[int] = (),
         optional: bool = False,
     ) -> None:
+        if not isinstance(fields, Sequence) or not all(isinstance(f, Field) for f in fields):
+            remedy = f"Give a list, as in Predicate({name!r}, [Field('token')])."
+            raise UsageError(f"the arguments of '{name}' are not a list of fields.", remedy)
         axes, names = tuple(fields), None
         if labels is not None:
             axes, exclusive = (*axes, Field(f"label of {name}", labels)), (len(axes),)
@@ -79,10 +82,10 @@ class Predicate:
 
 def listed_domains(predicates: Iterable[Predicate]) -> dict[str, dict[str, int]]:
     """Give the entities that the predicates' fields list, for every field that they use."""
+    fields = {id(axis): axis for predicate in predicates for axis in predicate.axes}
     domains: dict[str, dict[str, int]] = {}
-    for predicate in predicates:
-        for axis in predicate.axes:
-            domain = domains.setdefault(axis.name, {})
-            for entity in axis.entities:
-                domain.setdefault(entity, len(domain))
+    for axis in fields.values():  # each once: a long list may serve many arguments
+        domain = domains.setdefault(axis.name, {})
+        for entity in axis.entities:
+            domain.setdefault(entity, len(domain))
     return domains

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -125,6 +126,7 @@ def test_the_original_tutorial_runs_step_by_step():
     formula = formula.apply()
     assert is_conjunctive_normal_form(formula)
     assert str(formula) == "forall i, j, k: ~coexist(i, j) | ~coexist(j, k) | coexist(i, k)"
+    assert repr(formula.clauses()) == "[Clause('~coexist(i, j) | ~coexist(j, k) | coexist(i, k)')]"
     layer, logits = LogicMP(formula.clauses(), 5), noise(3, 12, 12, 2)
     for result in (layer({"coexist": logits})["coexist"], layer({"token": logits}), layer(logits)):
         assert torch.allclose(result, three_einsums(logits))
@@ -270,6 +272,17 @@ def test_any_float_type(dtype):
         np.testing.assert_allclose(ours[name], values, atol=0.03)
 
 
+@pytest.mark.parametrize("autocast", [False, True])
+def test_half_precision_survives_more_groundings_than_it_can_count(autocast):
+    text = "C(t, t)\nS(t)\nforall i, j, k: C(i, j) & C(j, k) -> S(i)"
+    dtype = torch.float32 if autocast else torch.float16
+    logits = {"C": torch.full((1, 300, 300), 9, dtype=dtype), "S": torch.zeros(1, 300, 2).to(dtype)}
+    with torch.autocast("cpu", torch.float16, enabled=autocast):
+        mean, total = (LogicMP(text, 1, aggregate=each)(logits)["S"] for each in ("mean", "sum"))
+    assert mean[0, 0].tolist() == pytest.approx([0, 1], abs=1e-3)
+    assert total[0, 0, 1].item() == pytest.approx(300**2 if autocast else 65504, rel=1e-3)
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 def test_cuda_equals_the_cpu():
     text, _, _, logits = generated(3)
@@ -369,6 +382,8 @@ def test_clauses_passed_singly_have_a_weight_each():
     ("arguments", "message"),
     [
         (({"D": noise(1, 3, 3)},), "'D' is not a predicate"),
+        ((np.zeros((1, 3, 3)),), "logits holds a ndarray"),
+        ((noise(1, 3, 3), None, {"t": [[1, 1, 0]]}), "masks holds a list"),
         ((noise(3, 3),), r"\[batch, t, t\]"),
         ((noise(1, 3, 4),), "'t' has size 3"),
         ((torch.ones(1, 3, 3, dtype=torch.long),), "floating-point"),
@@ -380,6 +395,26 @@ def test_clauses_passed_singly_have_a_weight_each():
 def test_wrong_tensors_are_explained(arguments, message):
     with pytest.raises(UsageError, match=message):
         LogicMP(TRANSITIVITY)(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: LogicMP({"token": noise(1, 3, 3, 2)}), r"call layer\(logits\)"),
+        (lambda: LogicMP(Path("a.rules")), "from_file"),
+        (lambda: LogicMP(TRANSITIVITY + ".", hard_weight=float("inf")), "finite"),
+        (lambda: LogicMP(TRANSITIVITY + ".", hard_weight=-1), "above 0"),
+        (lambda: Predicate("S", ["t"]), "not a list of fields"),
+        (lambda: Predicate("S", Field("t")), "not a list of fields"),
+    ],
+)
+def test_wrong_constructions_are_explained(build, message):
+    with pytest.raises(UsageError, match=message):
+        build()
+
+
+def test_a_field_takes_any_whole_number_as_its_size():
+    assert Field("t", np.int64(2)).entities == ("0", "1")
 
 
 def test_an_unbound_name_suggests_forall():

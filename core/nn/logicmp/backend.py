@@ -1,6 +1,7 @@
 """Mean-field inference's tensor operations, on torch."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,21 @@ from structkit.core.logic.tensors import Backend
 
 
 class TorchBackend(Backend):
+    """Works in float32 in place of float16, which overflows at 65,504 groundings."""
+
     xp = torch
 
     def __init__(self, dtype: torch.dtype, device: torch.device) -> None:
-        self.dtype, self.device = dtype, device
-        self.lowest = torch.finfo(dtype).min
+        self.dtype, self.device = torch.float32 if dtype == torch.float16 else dtype, device
+        self.lowest = torch.finfo(self.dtype).min
+
+    def without_half(self) -> AbstractContextManager[object]:
+        """Suspend autocasting, if it is to float16."""
+        kind = self.device.type
+        casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+        if casting and torch.get_autocast_dtype(kind) == torch.float16:
+            return torch.autocast(kind, enabled=False)
+        return nullcontext()
 
     def floats(self, array: Any) -> Tensor:
         return torch.tensor(array, dtype=self.dtype, device=self.device)

@@ -14,6 +14,15 @@ from structkit.core.nn.logicmp.backend import TorchBackend
 _CERTAIN = 30.0  # the log-odds given out for an observed atom: finite, so that losses are too
 
 
+def check_tensors(**arguments: object) -> None:
+    """Each argument must be a tensor, a mapping to tensors, or None."""
+    for name, given in arguments.items():
+        for each in given.values() if isinstance(given, Mapping) else [given]:
+            if given is not None and not isinstance(each, Tensor):
+                cause = f"{name} holds a {type(each).__name__}, not a tensor."
+                raise UsageError(cause, "Convert it with torch.as_tensor.")
+
+
 class Batch:
     """One call's tensors, with a single log-odds for each Boolean atom.
 
@@ -40,7 +49,7 @@ class Batch:
         self.backend = TorchBackend(dtype, next(iter(inputs.values())).device)
         self.sizes: dict[str, int] = {}
         self.size = 1
-        self.logits = {name: self._single(name, x.to(dtype)) for name, x in inputs.items()}
+        self.logits = {k: self._single(k, x.to(self.backend.dtype)) for k, x in inputs.items()}
         self.evidence = {name: self._evidence(name, x) for name, x in evidence.items()}
         self.masks = {name: self._mask(name, mask) for name, mask in masks.items()}
         self.given: dict[str, Tensor] = {}
@@ -139,11 +148,11 @@ class Batch:
             false, true = original.unbind(-1)
             true = torch.where(false.isinf(), true, false + logits)
             logits = original.expand(*true.shape, 2).clone()  # faster than stacking on a last axis
-            logits[..., 1] = true
+            logits[..., 1] = _narrowed(true, original.dtype)
             real = None if real is None else real[..., None]
         if real is not None:
             logits = torch.where(real, logits, original)
-        return logits.to(original.dtype)
+        return _narrowed(logits, original.dtype)
 
     def _clamped(self, field: MeanField, name: str, logits: Tensor) -> Tensor:
         """Make the logits of observed atoms say what was observed."""
@@ -159,3 +168,11 @@ class Batch:
         marginals = field.marginals({name: logits})[name]
         none = log(1 - marginals.sum(axes, keepdim=True)) if predicate.optional else 0
         return torch.where(known.any(axes, keepdim=True), log(marginals) - none, logits)
+
+
+def _narrowed(logits: Tensor, dtype: torch.dtype) -> Tensor:
+    """Convert to a type; what is too large for it becomes its largest number, not infinity."""
+    if logits.dtype == dtype:
+        return logits
+    largest = torch.finfo(dtype).max
+    return torch.where(logits.isinf(), logits, logits.clamp(-largest, largest)).to(dtype)

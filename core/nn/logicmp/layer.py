@@ -1,10 +1,12 @@
 """The LogicMP layer."""
 
+import math
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from os import PathLike
 from typing import Any, Self, TypeAlias, overload
 
 import torch
@@ -29,7 +31,7 @@ from structkit.core.logic.rules import (
 from structkit.core.logic.settings import Settings, read_settings
 from structkit.core.logic.vocabulary import Predicate, listed_domains
 from structkit.core.logic.weights import Slots, default_hard_weight
-from structkit.core.nn.logicmp.batch import Batch
+from structkit.core.nn.logicmp.batch import Batch, check_tensors
 
 Named: TypeAlias = Tensor | Mapping[str, Tensor]
 _PLANS = 512  # shapes whose plans are kept
@@ -90,6 +92,10 @@ class LogicMP(nn.Module):
             raise UsageError(f"aggregate cannot be '{aggregate}'.", "Use 'sum' or 'mean'.")
         if not 0 <= damping < 1:
             raise UsageError(f"damping cannot be {damping}.", "Use at least 0 and less than 1.")
+        if hard_weight is not None and not 0 < hard_weight < math.inf:
+            raise UsageError(
+                f"hard_weight cannot be {hard_weight}.", "Use a finite number above 0."
+            )
         self.nstep, self.aggregate, self.damping = nstep, aggregate, damping
         self.self_groundings, self.max_bytes = self_groundings, max_bytes
         given = predicates.values() if isinstance(predicates, Mapping) else predicates
@@ -166,10 +172,11 @@ class LogicMP(nn.Module):
                 entity are left out, and padded atoms come back unchanged.
         """
         batch, name = self._batch(logits, evidence, masks)
-        field = self._field(batch)
         history: deque[Mapping[str, Tensor]] = deque(maxlen=2)
-        for marginals, last in self._run(field, batch):  # noqa: B007
-            history.append(marginals)
+        with batch.backend.without_half():
+            field = self._field(batch)
+            for marginals, last in self._run(field, batch):  # noqa: B007
+                history.append(marginals)
         if len(history) == 2 and not self._warned:
             self._check_settled(field, history[0], history[1], last)
         outputs = batch.outputs(field, last)
@@ -180,8 +187,9 @@ class LogicMP(nn.Module):
     ) -> list[dict[str, Tensor]]:
         """Give the logits after each step, by predicate. Less the input, they are its messages."""
         batch, _ = self._batch(logits, evidence, masks)
-        field = self._field(batch)
-        return [batch.outputs(field, each) for _, each in self._run(field, batch)]
+        with batch.backend.without_half():
+            field = self._field(batch)
+            return [batch.outputs(field, each) for _, each in self._run(field, batch)]
 
     def rule_text(self) -> str:
         """Write the rules with their present weights, as a file for `logic-infer` or the CRF."""
@@ -207,6 +215,7 @@ class LogicMP(nn.Module):
         self, logits: Named, evidence: Named | None, masks: Named | None
     ) -> tuple[Batch, str | None]:
         """Name and check the tensors. The name is that of the tensor to give back bare, if any."""
+        check_tensors(logits=logits, evidence=evidence, masks=masks)
         name = None
         fields = {f.name: f for used in self._used for f in self.predicates[used].fields}
         if not isinstance(logits, Tensor) and len(logits) == len(self._used) == 1:
@@ -291,6 +300,9 @@ def _gather_rules(
     given: Sequence[Predicate],
     dialect: str | None,
 ) -> tuple[dict[str, Predicate], list[Rule]]:
+    if isinstance(rules, Tensor | Mapping | PathLike):
+        remedy = "Build layer = LogicMP(text) or LogicMP.from_file(path); then call layer(logits)."
+        raise UsageError(f"LogicMP takes rules, not a {type(rules).__name__}.", remedy)
     predicates = {predicate.name: predicate for predicate in given}
     found: list[Rule] = []
     items: list[str | Rule | RuleText | Clause]
