@@ -48,15 +48,16 @@ class Database:
 
 def read_databases(path: PathArg, predicates: Mapping[str, Predicate]) -> list[Database]:
     """Read a file's databases; there is at least one."""
-    databases, name = [Database(1)], str(path)
+    databases, name, listed = [Database(1)], str(path), 0
     for number, line in enumerate(without_comments(read_text(path), path).split("\n"), 1):
         if not line.strip():
             continue
         statement = Statement(name, number, line)
         if _SEPARATOR.fullmatch(line):
             databases.append(Database(number))
-        elif "{" in line and (declared := parse_domain(statement)):
+        elif "{" in line and (declared := parse_domain(statement, listed)):
             databases[-1].domains.setdefault(declared[0], []).extend(declared[1])
+            listed += len(declared[1])
         else:
             databases[-1].facts.append(parse_fact(statement, predicates))
     return [each for each in databases if each.facts or each.domains] or databases[:1]
@@ -64,6 +65,9 @@ def read_databases(path: PathArg, predicates: Mapping[str, Predicate]) -> list[D
 
 def parse_fact(source: Statement, predicates: Mapping[str, Predicate]) -> Fact:
     text = source.text
+    if comma := re.match(r"\s*+\d++,(?=\d)", text):
+        remedy = "Write the probability with a decimal point."
+        raise source.error("this number has a comma.", remedy, comma.end() - 1)
     if not (start := _START.match(text)):
         raise source.error("this is not an atom.", _EXAMPLE, len(text) - len(text.lstrip()))
     constants, at = [], start.end()
@@ -107,7 +111,7 @@ def _arguments(source: Statement, at: int) -> tuple[list[str], int]:
             raise source.error("a constant is missing, or its quote never ends.", remedy, at + 1)
         constants.append(unquote(constant[1]) if constant[1] else constant[2].strip())
         if not text.startswith((",", ")"), at := constant.end()):
-            remedy = "Put a constant with brackets or commas in double quotes."
+            remedy = "Put a constant with brackets, commas, // or # in double quotes."
             raise source.error("expected ',' or ')'.", remedy, at)
     return constants, at + 1
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,15 @@ from structkit.core.base.files import PathArg, check_outputs, is_standard_stream
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats.facts import Database, Fact, parse_fact, read_databases
 from structkit.core.formats.rules import format_rules, read_rules
-from structkit.core.logic.clauses import atoms_of
 from structkit.core.logic.rules import RuleSet, RuleText
 from structkit.core.logic.settings import Settings, read_settings
 from structkit.core.logic.statements import Statement
 from structkit.core.logic.tables import Values
 from structkit.core.logic.weights import default_hard_weight
 from structkit.core.metrics.ranking import average_precision
+from structkit.core.mln.doubts import doubtful_names, doubtful_queries, doubtful_rules
 from structkit.core.mln.marginals import infer, observed
 from structkit.core.mln.problem import Problem, build_problem
-from structkit.core.mln.violations import broken_hard_rules
 
 __all__ = ["logic_fit", "logic_infer"]
 
@@ -68,7 +68,9 @@ def logic_infer(
     )
     asked = _queries(rule_set, known, queries, query, atom)
     problem = build_problem(rule_set, known, asked, chosen.world, reporter)
-    _warn_of_doubtful_rules(problem, reporter)
+    _warn_of_doubts(problem, [known, asked] if isinstance(asked, Database) else [known], reporter)
+    for message in doubtful_queries(known, asked) if isinstance(asked, Database) else ():
+        reporter.warn(message)
     if not len(problem.gold):
         reporter.warn("the queried predicates have no atoms, since their types have no entities.")
     summary = {"dialect": rule_set.dialect, "rules": len(rule_set.rules)}
@@ -134,19 +136,8 @@ def _queries(
     return unlisted
 
 
-def _warn_of_doubtful_rules(problem: Problem, reporter: Reporter) -> None:
-    predicates = problem.rules.predicates.values()
-    labels = {p.axes[axis].name for p in predicates for axis in p.exclusive}
-    for rule in problem.rules.rules:
-        for term in rule.variables if rule.dialect != "logicmp" else ():
-            if term.type in labels and term.name in problem.domains[term.type]:
-                cause = f"'{term.name}' is a variable here; in quotes it is the label."
-                reporter.warn(f"{rule.source.place}: {cause}")
-        if not any(atoms_of(clause.members) for clause in rule.clauses(problem.domains)):
-            empty = [v.type for v in rule.variables if not problem.domains[v.type]]
-            reason = f"there is no {empty[0]}" if empty else "no atom decides it"
-            reporter.warn(f"{rule.source.place}: the rule moves nothing: {reason}.")
-    for message in broken_hard_rules(problem):
+def _warn_of_doubts(problem: Problem, databases: Sequence[Database], reporter: Reporter) -> None:
+    for message in chain(doubtful_names(problem.rules, databases), doubtful_rules(problem)):
         reporter.warn(message)
 
 
@@ -264,7 +255,9 @@ def logic_fit(
     if not any((~np.isnan(p.gold) & np.isnan(observed(p))).any() for p in problems):
         cause = "every query is among the facts or has no label, so there is nothing to learn."
         raise InputError(examples[0][1], 1, cause, "Take the queried atoms out of the facts.")
-    _warn_of_doubtful_rules(problems[0], reporter)
+    _warn_of_doubts(problems[0], [each for pair in pairs for each in pair], reporter)
+    for message in chain.from_iterable(doubtful_queries(*pair) for pair in pairs):
+        reporter.warn(message)
 
     from structkit.core.mln import learning  # imports torch
 

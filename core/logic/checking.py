@@ -1,5 +1,6 @@
 """Resolving a parsed formula: which names are variables, and the type of every term."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
@@ -21,6 +22,7 @@ from structkit.core.logic.formulas import (
 from structkit.core.logic.statements import Statement
 from structkit.core.logic.vocabulary import Domains, Predicate
 
+GLUED_NUMBER = re.compile(r"-?\d[\d.]*[^\W\d]")
 _TRUTH_NAMES = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
 
@@ -179,6 +181,8 @@ def find_predicate(
     if name not in predicates:
         remedy = suggest(name, predicates) if predicates else ""
         remedy = f"{remedy} A line such as {name}(type1, type2) declares a predicate.".strip()
+        if GLUED_NUMBER.match(name):
+            remedy = "Put a space after the number. A predicate's name cannot start with one."
         raise source.error(f"the predicate '{name}' is not declared.", remedy, at)
     return predicates[name]
 

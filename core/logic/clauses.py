@@ -8,6 +8,7 @@ Only a `forall` inside an `exists` is spelled out.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations, count, product
+from math import prod
 from typing import TypeAlias
 
 from structkit.core.base import limits
@@ -177,8 +178,9 @@ class _Converter:
             if variable.type not in self.domains:
                 cause = f"a 'forall' inside 'exists' needs the entities of '{variable.type}'."
                 raise self.source.error(cause, "List them in the field.", variable.at)
-        cases = []
-        for names in product(*(self.domains[variable.type] for variable in formula.variables)):
+        fields, cases = [self.domains[variable.type] for variable in formula.variables], []
+        self._spend(prod(map(len, fields)))
+        for names in product(*fields):
             pairs = zip(formula.variables, names, strict=True)
             binding = {variable: Term(name, False, variable.type) for variable, name in pairs}
             cases.append(self.convert(formula.body, sign, {**scope, **binding}, dual=True))

@@ -50,11 +50,11 @@ def label_count(predicate: Predicate, shape: Sequence[int]) -> int:
     return prod(shape[axis] for axis in predicate.exclusive) + predicate.optional
 
 
-def weight_table(rule: Rule, domains: Domains) -> Values:
-    """Give a soft rule's weights, with one axis for each `+` variable."""
+def weight_table(rule: Rule, domains: Domains, others: int = 0) -> Values:
+    """Give a soft rule's weights, with an axis for each `+` variable; `others` share the limit."""
     fields = [domains[variable.type] for variable in rule.plus]
-    if prod(map(len, fields)) > limits.GROUNDINGS:
-        cause = f"the '+' marks make more than {limits.GROUNDINGS:,} weights."
+    if fields and others + prod(map(len, fields)) > limits.RULE_WEIGHTS:
+        cause = f"the '+' marks make more than {limits.RULE_WEIGHTS:,} weights."
         raise rule.source.error(cause, "Mark fewer variables.", rule.plus[-1].at)
     table = np.full([len(field) for field in fields], rule.weight, float)
     for names, weight in rule.instances.items():

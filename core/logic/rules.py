@@ -8,7 +8,7 @@ from itertools import product
 from structkit.core.base import limits
 from structkit.core.base.errors import InputError, UsageError, suggest
 from structkit.core.base.files import PathArg, read_text, suffix
-from structkit.core.logic.checking import resolve
+from structkit.core.logic.checking import GLUED_NUMBER, resolve
 from structkit.core.logic.clauses import Members, as_formula, clause_variables, to_clauses
 from structkit.core.logic.formulas import (
     ALCHEMY_SYMBOLS,
@@ -83,12 +83,12 @@ class Rule:
         return show(formula, LOGICMP_SYMBOLS if logicmp else ALCHEMY_SYMBOLS)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Clause:
     """A disjunction that bears `share` of its rule's weight."""
 
     members: Members
-    rule: Rule = field(repr=False)
+    rule: Rule
     share: float = 1.0
 
     @property
@@ -111,6 +111,9 @@ class Clause:
 
     def __str__(self) -> str:
         return show(self.formula)
+
+    def __repr__(self) -> str:
+        return f"Clause({str(self)!r})"
 
 
 @dataclass(frozen=True)
@@ -155,11 +158,12 @@ def parse_text(
         cause = f"'{written}' is not a dialect."
         raise InputError(name, line, cause, suggest(written, DIALECTS))
     domains: dict[str, list[str]] = {}
-    lines, files = [], set()
+    lines, files, listed = [], set(), 0
     for statement in split_statements(text, name) if path is None else file_statements(text, path):
         files.add(statement.path)
-        if declared := parse_domain(statement):
+        if declared := parse_domain(statement, listed):
             domains.setdefault(declared[0], []).extend(declared[1])
+            listed += len(declared[1])
         else:
             lines.append(parse_rule(statement))
     return RuleText(dialect or written, domains, lines, settings, line, name, frozenset(files))
@@ -175,6 +179,8 @@ def bare_atom(line: ParsedRule) -> Atom | None:
     """Give the atom of a line that has the look of a declaration."""
     atom = line.formula
     if line.weight is not None or line.hard or not isinstance(atom, Atom):
+        return None
+    if GLUED_NUMBER.match(atom.predicate):  # `2P(x)` is a mistyped rule
         return None
     names_types = all(not (t.plus or t.quoted) and t.name[0].isalpha() for t in atom.terms)
     return atom if names_types and "(" in line.source.text else None

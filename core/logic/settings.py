@@ -21,5 +21,6 @@ class Settings(Struct, frozen=True):
 def read_settings(text: RuleText, chosen: Mapping[str, object] | None = None) -> Settings:
     """Give the `chosen` settings that are not None, over the file's, over the defaults."""
     recorded = [Setting(k, v, text.path, text.settings_line) for k, v in text.settings.items()]
-    given = [Setting(k, v, f"--{k}") for k, v in (chosen or {}).items() if v is not None]
+    pairs = (chosen or {}).items()
+    given = [Setting(k, v, f"--{k.replace('_', '-')}") for k, v in pairs if v is not None]
     return build_config(Settings, recorded + given)

@@ -68,7 +68,6 @@ _EXPECTED = {
     "LPAR": "'('", "COLON": "':'",
 }  # fmt: skip
 _STATEMENT_CHARACTERS = 100_000
-_RANGE_ENTITIES = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +88,11 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, start="formula", parser="lalr")
 
 
-def parse_domain(statement: Statement) -> tuple[str, list[str]] | None:
-    """Read `type = {A, "b c", 1,...,20}`; give None for any other kind of statement."""
+def parse_domain(statement: Statement, listed: int) -> tuple[str, list[str]] | None:
+    """Read `type = {A, "b c", 1,...,20}`; give None for any other kind of statement.
+
+    `listed` counts the entities that the file has declared so far.
+    """
     if not (match := _DOMAIN.fullmatch(statement.text)):
         if opened := re.match(rf"\s*{NAME}\s*=\s*\{{", statement.text):
             remedy = "End the declaration with '}'."
@@ -104,10 +106,10 @@ def parse_domain(statement: Statement) -> tuple[str, list[str]] | None:
             raise statement.error("this is not a constant.", remedy, at)
         if member[1] is None:
             entities.append(member[4] or unquote(member[3]))
-        elif 0 <= int(member[2]) - int(member[1]) < _RANGE_ENTITIES - len(entities):
+        elif 0 <= int(member[2]) - int(member[1]) < limits.RANGE_ENTITIES - listed - len(entities):
             entities.extend(map(str, range(int(member[1]), int(member[2]) + 1)))
         else:
-            remedy = f"Count upwards, over at most {_RANGE_ENTITIES:,} numbers."
+            remedy = f"Count upwards, over at most {limits.RANGE_ENTITIES:,} numbers in one file."
             raise statement.error("this range is backwards or too long.", remedy, member.start(1))
         at = member.end()
     return match[1], entities
@@ -151,6 +153,8 @@ def _syntax_error(
     remedy = f"Expected {', or '.join(choices) or 'a formula'}."
     if re.match(r"\s*[-+]?\d+,\d", text):
         remedy = "Write the weight with a decimal point."
+    elif re.match(r"(?i)\s*(?:inf|infinity|hard)\b\s*[^\s(]", text):
+        remedy = "For a hard rule, leave the weight out and end with a full stop."
     return statement.error(cause, remedy, at)
 
 

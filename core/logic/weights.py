@@ -10,6 +10,7 @@ from structkit.core.logic.grounding import weight_table
 from structkit.core.logic.messages import Weighted
 from structkit.core.logic.rules import Clause, Rule
 from structkit.core.logic.vocabulary import Domains
+from structkit.core.structures.factor_graph import Indices
 
 HARD = 0
 """The slot of the weight that stands for every hard rule."""
@@ -27,18 +28,25 @@ class Slots:
     def __init__(self, hard_weight: float) -> None:
         self.values = [hard_weight]
         self.numbers: dict[tuple[Rule, tuple[str, ...]], int] = {}
+        self._last: tuple[Rule, Domains, Indices] | None = None
 
     def assign(self, clause: Clause, domains: Domains) -> Weighted:
         rule = clause.rule
-        fields = [domains[variable.type] for variable in rule.plus]
         if rule.weight is None:
-            return Weighted(clause, np.broadcast_to(HARD, [len(field) for field in fields]))
-        table, slots = weight_table(rule, domains), []
+            shape = [len(domains[variable.type]) for variable in rule.plus]
+            return Weighted(clause, np.broadcast_to(HARD, shape))
+        if self._last is None or self._last[0] is not rule or self._last[1] is not domains:
+            self._last = rule, domains, self._number(rule, domains)
+        return Weighted(clause, self._last[2])
+
+    def _number(self, rule: Rule, domains: Domains) -> Indices:
+        fields = [domains[variable.type] for variable in rule.plus]
+        table, slots = weight_table(rule, domains, len(self.numbers)), []
         for names, weight in zip(product(*fields), table.ravel().tolist(), strict=True):
             slots.append(self.numbers.setdefault((rule, names), len(self.values)))
             if slots[-1] == len(self.values):
                 self.values.append(weight)
-        return Weighted(clause, np.array(slots, np.int64).reshape(table.shape))
+        return np.array(slots, np.int64).reshape(table.shape)
 
     def reweighted(self, rules: Iterable[Rule], values: Sequence[float]) -> list[Rule]:
         """Give copies of the rules with the weights in `values`."""

@@ -224,21 +224,31 @@ def _with_labels(
     if not all(table.shape[axis] for axis in axes):
         cause = f"'{predicate.name}' has no labels to choose from."
         raise declaration.error(cause, f"List them: {predicate.axes[axes[0]].name} = {{A, B}}.")
-    dense = table.dense()
-    total = np.nansum(dense, axes, keepdims=True)
-    short = ~np.isnan(dense).any(axes, keepdims=True) & (total < 1 - 1e3 * _SLACK)
-    wrong = np.broadcast_to(
-        (total > 1 + 1e3 * _SLACK) | (short & (not predicate.optional)), dense.shape
+    # A group of exclusive atoms is named by its first atom. Only groups with facts are visited.
+    shape, unknown = table.shape, np.isnan(table.values)
+    index = np.unravel_index(table.keys, shape)
+    firsts = flat_index([column * (axis not in axes) for axis, column in enumerate(index)], shape)
+    groups, group = np.unique(firsts, return_inverse=True)
+    labels = prod(shape[axis] for axis in axes)
+    total = np.bincount(group, np.nan_to_num(table.values))
+    stated = (
+        np.bincount(group, unknown) == 0 if table.closed else np.bincount(group, ~unknown) == labels
     )
-    for fact, index in reversed(listed):
-        if wrong[index] and (fact.value > 0 or np.broadcast_to(short, dense.shape)[index]):
+    short = stated & (total < 1 - 1e3 * _SLACK) & (not predicate.optional)
+    wrong = short | (total > 1 + 1e3 * _SLACK)
+    for fact, place in reversed(listed) if wrong.any() else ():
+        own = group[np.searchsorted(table.keys, flat_index(place, shape))]
+        if wrong[own] and (fact.value > 0 or short[own]):
             count = "at most one label" if predicate.optional else "exactly one label"
-            found = np.broadcast_to(total, dense.shape)[index]
             cause = f"the facts contradict each other: '{predicate.name}' has {count}, "
             raise fact.source.error(
-                f"{cause}and here they add up to {found:g}.", "Correct one of them."
+                f"{cause}and here they add up to {total[own]:g}.", "Correct one of them."
             )
-    dense[np.isnan(dense) & (total > 1 - _SLACK)] = 0
-    keys = np.flatnonzero(~np.isnan(dense))
-    default = 0.0 if len(keys) == dense.size else np.nan
-    return Table(table.shape, keys, dense.ravel()[keys], default)
+    full = total > 1 - _SLACK
+    values = np.where(unknown & full[group], 0, table.values)
+    if table.closed or (full | stated).sum() * labels == prod(shape):
+        return Table(shape, table.keys, values, 0.0)
+    one_group = np.ix_(*(range(size if axis in axes else 1) for axis, size in enumerate(shape)))
+    false = (groups[full, None] + flat_index(one_group, shape).ravel()).ravel()
+    keys, first = np.unique(np.concatenate([table.keys, false]), return_index=True)
+    return Table(shape, keys, np.pad(values, (0, len(false)))[first], np.nan)

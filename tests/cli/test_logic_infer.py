@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from structkit.core.base import limits
+
 RULES = """person = {Ann, Bob}
 city = {Oslo}
 Lives(person, city)
@@ -23,7 +25,7 @@ def infer(run):
         Path(name).write_text(rules)
         Path("a.db").write_bytes(facts if isinstance(facts, bytes) else facts.encode())
         if queries is not None:
-            Path("q.db").write_text(queries)
+            Path("q.db").write_text(queries, "utf-8")
             options += ("--queries", "q.db")
         return run("logic-infer", "--rules", name, "--facts", "a.db", *options, **expected)
 
@@ -162,6 +164,47 @@ def test_facts_that_break_a_hard_rule_and_idle_rules_are_reported(infer):
     infer(rules, "Smokes(Bob)\nLives(Bob, Oslo)", "--map", code=3)
 
 
+FRIENDS = "Knows(person, person)\nCalm(person)\n1 Knows(x, y) => Calm(x)\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "facts", "queries", "warning"),
+    [
+        ("1 Calm(X)", "", "", "a.mln:4: 'X' is a person that no fact or query has. A variable"),
+        ("1 Knows(x, Anne)", "", "", "a.mln:4: 'Anne' is a person that no fact"),
+        ("1 Knows(x, cy)", "Knows(cy, Bob)", "", "a.mln:4: 'cy' is a variable here"),
+        ("", "Knows(ANN, Bob)", "", "a.db:2: 'ANN' is not the same person as 'Ann'"),
+        ("", "Knows(Zo\u00eb, Bob)", "Calm(Zoe\u0308)", "q.db:2: 'Zoe\u0308' is not the same"),
+        ("", "", "!Calm(Ann)", "q.db:2: line 1 gives this atom another gold label"),
+        ("", "", "Calm(x)", "q.db:2: 'x' is read as a new person, not a variable"),
+        ("1 Knows(x, Cy)", "Knows(x, Bob)", "Calm(Cy)\nCalm(y)\nCalm(Ann)", None),
+    ],
+)
+def test_names_that_may_be_slips_are_reported(infer, rule, facts, queries, warning):
+    facts = f"Knows(Ann, Bob)\n{facts}".encode()
+    outcome = infer(FRIENDS + rule, facts, queries=f"Calm(Ann)\n{queries}")
+    assert outcome.err.count("warning:") == (warning is not None)
+    assert warning is None or warning in outcome.err
+
+
+def test_limits_on_ranges_and_weights_hold_for_the_whole_file(infer, monkeypatch):
+    monkeypatch.setattr(limits, "RANGE_ENTITIES", 10)
+    monkeypatch.setattr(limits, "RULE_WEIGHTS", 10)
+    rules, more = "n = {1,...,6}\nP(n)\nQ(n)\n1 P(+x) <=> Q(x)\n", "n = {7,...,12}\n"
+    infer(rules, "")
+    assert infer(rules + more, "", code=1).err.startswith("a.mln:5: this range")
+    assert infer(rules, more * 2, code=1).err.startswith("a.db:2: this range")
+    assert infer(rules + "1 Q(+x)", "", code=1).err.startswith("a.mln:5: the '+' marks")
+
+
+@pytest.mark.parametrize(
+    ("rule", "remedy"),
+    [("1.5Smokes(x)", "Put a space"), ("inf Smokes(x)", "end with a full stop")],
+)
+def test_misspelt_weights_get_their_remedy(infer, rule, remedy):
+    assert remedy in infer(RULES + rule, "", code=1).err
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -175,6 +218,9 @@ def test_facts_that_break_a_hard_rule_and_idle_rules_are_reported(infer):
         ("Mood(Bob)@(happy)", "not a label of Mood"),
         ("Mood(Bob)", "needs a label"),
         ("1.5 Smokes(Bob)", "not a probability"),
+        ("0,5 Smokes(Bob)", "decimal point"),
+        ("0.5Smokes(Bob)", "Put a space"),
+        ("Smokes(http://example.org/bob)", "// or # in double quotes"),
         ("Smokes(Bob", "expected ',' or ')'"),
         ("Lives(Bob, )", "a constant is missing"),
         ("Smokes(Bob) Cancer(Bob)", "more after the atom"),

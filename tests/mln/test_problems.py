@@ -16,8 +16,12 @@ from logic_oracle import (
     rule_set,
 )
 
+from structkit.core.base.errors import InputError
+from structkit.core.base.reporting import SILENT
+from structkit.core.formats.facts import read_databases
 from structkit.core.jobs.logic import logic_infer
 from structkit.core.logic import messages
+from structkit.core.mln.problem import build_problem
 
 
 def write_facts(path, predicates, domains, known):
@@ -126,3 +130,37 @@ def test_sparse_facts_need_no_matrix(tmp_path):
     logic_infer(tmp_path / "a.mln", tmp_path / "a.db", tmp_path / "out", query=["Smokes"], steps=1)
     found = np.array(column(tmp_path / "out"), float)[[0, 1, 2, n]]
     np.testing.assert_allclose(found, [1, 1 / (1 + np.exp(-1)), 0.5, 1 / (1 + np.exp(-1))])
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_facts_on_labels_imply_what_a_loop_over_the_groups_does(tmp_path, seed):
+    rng = random.Random(seed)
+    mark, closed = "!?"[seed % 2], seed % 4 < 2
+    rules, _ = rule_set(f"t = {{A, B}}\nl = {{X, Y, Z}}\nK(l{mark}, t)\nK(X, A).")
+    cells = list(product(range(3), range(2)))
+    stated = {cell: rng.choice([0, 0, 0.5, 1, np.nan]) for cell in rng.sample(cells, seed % 7)}
+    lines = [f"{v} K({'XYZ'[k]}, {'AB'[t]})".replace("nan ", "?") for (k, t), v in stated.items()]
+    (tmp_path / "facts").write_text("\n".join(lines))
+    (facts,) = read_databases(tmp_path / "facts", rules.predicates)
+
+    expected, broken = np.full((3, 2), 0 if closed and mark == "?" else np.nan, float), False
+    for cell, value in stated.items():
+        expected[cell] = value
+    for group in expected.T:
+        broken |= np.nansum(group) > 1 or (mark == "!" and group.sum() < 1)
+        group[np.isnan(group) & (np.nansum(group) == 1)] = 0
+    arguments = (rules, facts, [], "closed" if closed else "open", SILENT)
+    if broken:
+        with pytest.raises(InputError, match="contradict each other"):
+            build_problem(*arguments)
+    else:
+        table = build_problem(*arguments).facts["K"]
+        np.testing.assert_array_equal(table.dense(), expected)
+        assert table.complete == (not np.isnan(expected).any())
+
+
+def test_only_the_groups_of_labels_that_have_facts_are_stored(tmp_path):
+    rules, _ = rule_set("n = {1,...,8000}\nK(n, n!)\nK(1, 2).")
+    (tmp_path / "facts").write_text("K(1, 2)")
+    (facts,) = read_databases(tmp_path / "facts", rules.predicates)
+    assert len(build_problem(rules, facts, [], "open", SILENT).facts["K"].keys) == 8000

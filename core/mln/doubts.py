@@ -1,0 +1,97 @@
+"""Warnings about rules, facts and queries that are valid, but may not say what was meant."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from unicodedata import normalize
+
+from structkit.core.formats.facts import Database, Fact
+from structkit.core.logic.checking import constants_of
+from structkit.core.logic.clauses import atoms_of
+from structkit.core.logic.rules import RuleSet
+from structkit.core.logic.statements import Statement
+from structkit.core.logic.vocabulary import listed_domains
+from structkit.core.mln.problem import Problem
+from structkit.core.mln.violations import broken_hard_rules
+
+_SHOWN = 5  # warnings of one kind
+
+
+def doubtful_rules(problem: Problem) -> Iterator[str]:
+    """Describe the rules that move nothing, and the hard ones that the facts break."""
+    for rule in problem.rules.rules:
+        if not any(atoms_of(clause.members) for clause in rule.clauses(problem.domains)):
+            empty = [v.type for v in rule.variables if not problem.domains[v.type]]
+            reason = f"there is no {empty[0]}" if empty else "no atom decides it"
+            yield f"{rule.source.place}: the rule moves nothing: {reason}."
+    yield from broken_hard_rules(problem)
+
+
+def doubtful_names(rules: RuleSet, databases: Sequence[Database]) -> Iterator[str]:
+    """Describe names that look like another entity, or like the other kind of term."""
+    entities: dict[str, dict[str, Statement | None]] = {
+        kind: dict.fromkeys(domain)
+        for kind, domain in listed_domains(rules.predicates.values()).items()
+    }
+    for database in databases:
+        for kind in database.domains.keys() & entities.keys():
+            entities[kind] |= dict.fromkeys(database.domains[kind])
+        for fact in database.facts:
+            for axis, name in zip(fact.predicate.axes, fact.constants, strict=True):
+                entities[axis.name].setdefault(name, fact.source)
+    yield from islice(dict.fromkeys(_mistaken_terms(rules, entities)), _SHOWN)
+    yield from islice(_twins(entities), _SHOWN)
+
+
+def _mistaken_terms(
+    rules: RuleSet, entities: dict[str, dict[str, Statement | None]]
+) -> Iterator[str]:
+    predicates = rules.predicates.values()
+    labels = {p.axes[axis].name for p in predicates for axis in p.exclusive}
+    for rule in (rule for rule in rules.rules if rule.dialect != "logicmp"):
+        place = rule.source.place
+        for term in rule.variables:
+            # One letter is a variable by custom, even where entities are single letters too.
+            if term.name in entities[term.type] and (term.type in labels or len(term.name) > 1):
+                kind = "label" if term.type in labels else term.type
+                yield f"{place}: '{term.name}' is a variable here; in quotes it is the {kind}."
+        for term in constants_of(rule.body):
+            if term.type not in labels and term.name not in entities[term.type]:
+                advice = "" if term.quoted else " A variable starts in lower case."
+                yield f"{place}: '{term.name}' is a {term.type} that no fact or query has.{advice}"
+
+
+def _twins(entities: dict[str, dict[str, Statement | None]]) -> Iterator[str]:
+    for kind, names in entities.items():
+        spellings: dict[str, str] = {}
+        for name, source in names.items() if any(names.values()) else ():
+            first = spellings.setdefault(normalize("NFKC", name).casefold(), name)
+            if first != name and source is not None:
+                yield (
+                    f"{source.place}: '{name}' is not the same {kind} as '{first}': they differ in "
+                    "letter case or Unicode form."
+                )
+
+
+def doubtful_queries(known: Database, asked: Database) -> Iterator[str]:
+    """Describe the first query with two gold labels, and the first with a would-be variable."""
+    first: dict[tuple[str, tuple[str, ...]], Fact] = {}
+    for query in asked.facts:
+        earlier = first.setdefault((query.predicate.name, query.constants), query)
+        if abs(earlier.value - query.value) > 0:
+            cause = f"line {earlier.source.line} gives this atom another gold label; both count."
+            yield f"{query.source.place}: {cause}"
+            break
+    lower_case: dict[str, bool] = defaultdict(bool)
+    for fact in known.facts:
+        for axis, name in zip(fact.predicate.axes, fact.constants, strict=True):
+            lower_case[axis.name] |= name[:1].islower()
+    for query in asked.facts:
+        for axis, name in zip(query.predicate.axes, query.constants, strict=True):
+            odd = not lower_case.get(axis.name, True) and name not in axis.entities
+            if odd and len(name) == 1 and name.islower():
+                yield (
+                    f"{query.source.place}: '{name}' is read as a new {axis.name}, not a variable. "
+                    f"For all atoms, use --query {query.predicate.name}."
+                )
+                return
