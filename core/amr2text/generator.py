@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-import penman
+import penman  # type: ignore[import-untyped]
 import torch
 
 from structkit.core.amr2text.config import KIND, MAX_BEAM, MAX_LENGTH_PENALTY, GeneratorConfig
@@ -15,6 +15,7 @@ from structkit.core.amr2text.network import Network
 from structkit.core.amr2text.search import Constraints, beam_search
 from structkit.core.amr2text.t5 import Pieces, T5Codec, fetch_t5
 from structkit.core.amr2text.words import Lexicon, WordCodec
+from structkit.core.base import limits
 from structkit.core.base.archive import load_model, reading_model, save_model
 from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg
@@ -141,6 +142,9 @@ class Generator:
 
     def encode(self, graph: Graph, with_target: bool = False) -> Example:
         example = self.codec.encode(graph, with_target)
+        if example.length > limits.SENTENCE_WORDS:
+            cause = f"the graph on line {graph.line} is over {limits.SENTENCE_WORDS:,} tokens long."
+            raise UsageError(cause, "Split it, or shorten its strings.")
         if self.paths is None:
             return example
         return replace(example, paths=self.paths.number(self.codec.paths(graph)))

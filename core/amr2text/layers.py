@@ -118,8 +118,7 @@ class EncoderLayer(nn.Module):
             x = x + self.dropout(self.attention(normed, paths, mask))
         else:
             x = x + self.dropout(self.attention(normed, self.attention.remember(normed), bias))
-        x = x + self.dropout(self.feed_forward(self.norms[1](x)))
-        return x
+        return torch.add(x, self.dropout(self.feed_forward(self.norms[1](x))))
 
 
 class DecoderLayer(nn.Module):
@@ -142,5 +141,4 @@ class DecoderLayer(nn.Module):
         cache.past = keys, values
         x = x + self.dropout(self.attention(normed, cache.past, bias))
         x = x + self.dropout(self.source_attention(self.norms[1](x), cache.source, source_bias))
-        x = x + self.dropout(self.feed_forward(self.norms[2](x)))
-        return x
+        return torch.add(x, self.dropout(self.feed_forward(self.norms[2](x))))

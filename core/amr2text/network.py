@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from structkit.core.amr2text.config import GeneratorConfig
 from structkit.core.amr2text.layers import DecoderLayer, Dropout, EncoderLayer, LayerCache, Shape
-from structkit.core.nn.path_encoders import PathBatch, PathBias, PathEncoder, PathVocabulary
+from structkit.core.nn.path_encoders import PathBatch, PathBias, PathEncoder, PathVocabulary, normal
 
 PAD = 0
 """Pads sequences, and starts the output."""
@@ -69,7 +69,7 @@ class Network(nn.Module):
             self.path_bias = PathBias(paths, shape.heads)
         elif paths is not None and config.paths not in ("baseline", "none", "bias"):
             self.path_encoder = PathEncoder(paths, shape.head_width, config.paths)
-        table = torch.randn(shape.vocabulary, shape.width) * shape.width**-0.5
+        table = normal(shape.vocabulary, shape.width, shape.width**-0.5)
         self.embedding = nn.Parameter(table, requires_grad=not shape.t5)
         if not shape.tied:
             self.unembedding = nn.Parameter(table.clone(), requires_grad=False)
@@ -152,4 +152,4 @@ class Network(nn.Module):
         width, device = self.shape.width, tokens.device
         rates = 10_000.0 ** (-torch.arange(0, width, 2, device=device) / width)
         angles = torch.arange(start, start + tokens.shape[1], device=device)[:, None] * rates
-        return vectors * width**0.5 + torch.cat([angles.sin(), angles.cos()], 1)
+        return vectors * math.sqrt(width) + torch.cat([angles.sin(), angles.cos()], 1)

@@ -94,8 +94,8 @@ class T5Codec:
         return PathMatrix(matrix.paths, matrix.index[np.ix_(owners, owners)])
 
     def decode(self, tokens: Sequence[int], example: Example) -> str:
-        copies = example.copies
-        pieces = [f"▁{copies[t]}" if t in copies else self.tokenizer.id_to_token(t) for t in tokens]
+        copies, piece = example.copies, self.tokenizer.id_to_token
+        pieces = [f"▁{copies[t]}" if t in copies else piece(t) or "" for t in tokens]
         return " ".join("".join(pieces).replace("▁", " ").split())
 
     def _parts(

@@ -59,7 +59,8 @@ def _read(path: Source, config: GeneratorConfig, reporter: Reporter) -> list[Gra
     found = read_graphs(
         path, config, target=True, skip_invalid=config.skip_invalid, reporter=reporter
     )
-    graphs, bare = [], []
+    graphs: list[Graph] = []
+    bare: list[Graph] = []
     for graph in (graph for _, graph in found if graph is not None):
         words = len((graph.sentence or "").split())
         if words > limits.AMR_CONCEPTS:

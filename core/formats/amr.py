@@ -30,7 +30,7 @@ _TOKEN = re.compile(
 _ENDS_IN_ROLE = re.compile(r'(?<![^\s)"]):[^\s()"]*+$')
 _METADATA_KEY = re.compile(r"(?<![^\s#])::([^\s:]+)")
 _GRAPH_KEYS = frozenset({"id", "snt", "tok"})
-_SHORT_NAME = re.compile(r"[a-z]{1,2}|[a-z]{1,3}_?\d+[a-z]?\d*|[A-Z]\d*")
+_SHORT_NAME = re.compile(r"[a-z]{1,2}|[a-z]{1,3}_?\d++[a-z]?\d*|[A-Z]\d*")
 _MOODS = frozenset({"imperative", "interrogative", "expressive"})
 _QUOTE = 'Put a value that holds a space or any of ( ) / : ~ in double quotes, as in "3/4".'
 
@@ -64,7 +64,7 @@ def skip_or_raise(error: InputError, skip_invalid: bool, reporter: Reporter) -> 
 
 
 def no_graphs(path: PathArg) -> InputError:
-    remedy = "Name a file of graphs in PENMAN notation, such as (s / sing-01 :ARG0 (b / bird))."
+    remedy = "Name a file of PENMAN graphs, such as (s / sing-01), with LF or CRLF line ends."
     return InputError(path, 1, "the file holds no graph.", remedy)
 
 
@@ -147,6 +147,9 @@ def _metadata(comment: str) -> dict[str, str]:
 
 
 def parse_block(block: Block, path: PathArg) -> AmrTree:
+    if not block.lines and "\r" in "".join(block.metadata.values()):
+        cause = "the lines end in CR alone, so the graphs are part of this comment."
+        raise InputError(path, block.line, cause, "Save the file with LF or CRLF line ends.")
     if not block.lines:
         cause = "no graph follows these comments."
         raise InputError(path, block.line, cause, "Add the graph, or remove its comments.")

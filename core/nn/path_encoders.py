@@ -103,9 +103,11 @@ class PathEncoder(nn.Module):
         if (method == "feature") != (vocabulary.slots is None):
             raise ValueError("the feature method, and only it, takes a vocabulary with slots=None")
         self.method = method
-        self.embedding = nn.Embedding(len(vocabulary), width)
+        self.embedding = nn.Embedding(
+            len(vocabulary), width, _weight=normal(len(vocabulary), width)
+        )
         if method in ("cnn", "sa") and vocabulary.slots:
-            self.positions = nn.Parameter(torch.randn(vocabulary.slots, width) / 2)
+            self.positions = nn.Parameter(normal(vocabulary.slots, width, 0.5))
             self.convolution = nn.Linear(vocabulary.slots * width, width)
             self.norm = nn.LayerNorm(width)
         if method == "sa":
@@ -116,7 +118,7 @@ class PathEncoder(nn.Module):
     def forward(self, paths: PathBatch) -> Tensor:
         """Give [batch, nodes, nodes, width]."""
         vectors = self.encode(paths.steps)
-        pairs = vectors.index_select(0, paths.index.flatten()).unflatten(0, paths.index.shape)
+        pairs = _rows(vectors, paths.index)
         device = pairs.device.type
         # Under autocast every layer would otherwise make its own low-precision copy.
         return (
@@ -169,6 +171,12 @@ class PathBias(nn.Module):
         cells = paths.steps * slots + torch.arange(slots, device=paths.steps.device)
         biases = _rows(self.weight.flatten(0, 1), cells).sum(1) * self.scale
         return _rows(biases, paths.index).permute(0, 3, 1, 2)
+
+
+def normal(rows: int, width: int, deviation: float = 1.0) -> Tensor:
+    """Give a random table. Drawing on the meta device would import torch's compiler, slowly."""
+    table = torch.empty(rows, width)
+    return table if table.is_meta else table.normal_(std=deviation)
 
 
 def _rows(table: Tensor, index: Tensor) -> Tensor:

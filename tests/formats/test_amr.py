@@ -152,6 +152,7 @@ def test_a_fault_costs_only_its_own_graph(text, expected):
         ('(a / x\n :op1 ")\n :op2 "b")', 2, "does not close"),
         ("(a / x\n :quant 3/4)", 2, "found '/'"),
         ("(a / x\n :mod)", 2, "a value for :mod"),
+        ("# ::snt x\r(a / x)\r", 1, "CR alone"),
         ("(a\n)", 2, "'/' after 'a'"),
         ("(a / x)\n\n)", 3, "stray ')'"),
         ("(a / x" + " :mod -" * limits.AMR_CONCEPTS + ")", 1, "limit"),
