@@ -14,7 +14,7 @@ from structkit.core.structures.typed_graph import Features, Place
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
-    """The arrays of a `Design`, which see. `unknown` lists edge sets that have no weights."""
+    """The arrays of a `Design`, which see. `unknown` lists the rows that have no weights."""
 
     places: Indices
     starts: Indices
@@ -42,6 +42,10 @@ def encode(problem: Problem, schema: Schema) -> Encoded:
             continue
         columns = schema.blocks[b].columns(rows, place)
         known = columns >= 0
+        # Unseen names are normal, but not lists where training had maps, or the reverse.
+        other_form = (rows.names is None) != bool(schema.blocks[b].width)
+        if other_form and len(known) and not known.any():
+            unknown.append(key)
         places.append(where)
         lengths.append(np.diff(offsets(known)[rows.starts]))
         firsts.append(schema.starts[b] + columns[known] * schema.cells[b])

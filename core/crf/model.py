@@ -29,7 +29,7 @@ class Model:
     def problem(
         self, graph: TypedGraph, rules: Rules = NO_RULES
     ) -> tuple[Problem, tuple[Key, ...]]:
-        """Score a graph. Also gives its edge sets that the model has no weights for."""
+        """Score a graph. Also gives its types and edge sets that the model has no weights for."""
         problem = Problem(graph, rules, self.schema)
         encoded = encode(problem, self.schema)
         encoded.design().add_scores(self.weights, problem.factors.scores)

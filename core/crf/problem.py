@@ -1,7 +1,7 @@
 """A typed graph and its constraints as a factor graph, and the way back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,11 +31,39 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
+class Names:
+    """The node types and named edge sets that rules may speak of. In a graph that lacks one,
+    it is empty. `edges` gives each name's source and target types.
+    """
+
+    states: Mapping[str, States] = field(default_factory=dict)
+    edges: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def of_model(cls, schema: Schema) -> "Names":
+        edges = {k.name: (k.source, k.target) for k in schema.numbers if k.name and k.target}
+        return cls(schema.states, edges)
+
+    @classmethod
+    def of_scores(cls, graphs: Iterable[TypedGraph]) -> "Names":
+        states: dict[str, States] = {}
+        edges: dict[str, tuple[str, str]] = {}
+        for graph in graphs:
+            states |= {kind: own for kind, own in _own_states(graph).items() if own}
+            edges |= {e.name: (e.source, e.target) for e in graph.edges if e.name}
+        return cls(states, edges)
+
+
+@dataclass(frozen=True, slots=True)
 class Rules:
-    """What binds a graph beside its own constraints: listed ones, and rule files."""
+    """What binds a graph beside its own constraints: listed ones, and rule files.
+
+    `names` stands in for a model's where the graphs carry their own scores.
+    """
 
     constraints: Sequence[Constraint] = ()
     programs: Sequence["GraphRules"] = ()
+    names: Names = Names()
 
 
 NO_RULES = Rules()
@@ -53,6 +81,9 @@ class Problem:
     ) -> None:
         self.graph = graph
         self.states = _own_states(graph) if schema is None else schema.states
+        names = rules.names if schema is None else Names.of_model(schema)
+        lacking = {kind: known for kind, known in names.states.items() if not self.states.get(kind)}
+        self._known = {**self.states, **lacking}
         self.variables: dict[str, Indices] = {}
         self._sources: list[tuple[range, Place]] = []
         self._check_size()
@@ -74,9 +105,9 @@ class Problem:
             self._sources.append((range(first, builder.n_constraints), constraint.place))
         self.constant = 0.0
         for program in rules.programs:
-            labels = {kind: states.labels for kind, states in self.states.items()}
-            known = () if schema is None else schema.numbers
-            named = {key.name: (key.source, key.target) for key in known if key.name and key.target}
+            labels = {kind: states.labels for kind, states in self._known.items()}
+            present = {edges.name for edges in graph.edges}
+            named = {name: ends for name, ends in names.edges.items() if name not in present}
             grounded = program.ground(graph, labels, self.variables, builder, named)
             self.constant += grounded.constant
             self._sources += grounded.constraints
@@ -164,22 +195,22 @@ class Problem:
                     "Count nodes from 0 within their type.",
                 )
             variables = variables[list(literals.nodes)]
-        if not self.states[kind]:
+        if not self._known[kind]:
             return variables, 0
-        return variables, self.states[kind].find(literals.label, kind, place, literals.by_index)
+        return variables, self._known[kind].find(literals.label, kind, place, literals.by_index)
 
     def _type_called(self, name: str | int | None, place: Place) -> str:
-        kinds = list(self.states)
+        kinds = list(self.states or self._known)
         if name is None:
             if len(kinds) == 1:
                 return kinds[0]
             cause = f"no type is named, and the graph has {len(kinds)}."
             raise place.error(cause, "Name the type, or give one list of nodes for each type.")
-        if str(name) in self.states and (isinstance(name, str) or all(map(str.isdecimal, kinds))):
+        if str(name) in self._known and (isinstance(name, str) or all(map(str.isdecimal, kinds))):
             return str(name)
         if isinstance(name, int) and name < len(kinds):
             return kinds[name]
-        raise place.error(f"unknown type '{name}'.", suggest(str(name), kinds))
+        raise place.error(f"unknown type '{name}'.", suggest(str(name), self._known))
 
 
 def _own_states(graph: TypedGraph) -> dict[str, States]:

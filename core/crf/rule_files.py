@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from structkit.core.base.errors import suggest
 from structkit.core.base.files import PathArg, suffix
-from structkit.core.crf.problem import Rules
+from structkit.core.crf.problem import Names, Rules
 from structkit.core.formats.constraints import read_constraints
 from structkit.core.structures.typed_graph import Constraint
 
@@ -14,11 +14,15 @@ if TYPE_CHECKING:
 
 
 class RuleFiles:
-    """`files` names all that was read, and `bound` holds the constraints that name one graph."""
+    """`files` names all that was read, and `bound` holds the constraints that name one graph.
+
+    Set `names` for graphs of bare scores.
+    """
 
     def __init__(self, paths: Iterable[PathArg]) -> None:
         self.files: list[PathArg] = []
         self.bound: dict[str, list[Constraint]] = {}
+        self.names = Names()
         self._general: list[Constraint] = []
         self._programs: list[GraphRules] = []
         for path in paths:
@@ -35,7 +39,8 @@ class RuleFiles:
                 own += constraints
 
     def binding(self, graph_id: Any) -> Rules:
-        return Rules([*self._general, *self.bound.get(str(graph_id), ())], self._programs)
+        listed = [*self._general, *self.bound.get(str(graph_id), ())]
+        return Rules(listed, self._programs, self.names)
 
     def check_ids(self, ids: Iterable[Any]) -> None:
         """Refuse a constraint on a graph that is not among these."""

@@ -8,8 +8,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
+
+import yaml
 
 from structkit.core.base import limits
 from structkit.core.base.documents import parse_yaml
@@ -27,7 +29,8 @@ _WRAPPERS = ("constraints", "constraint", "tuple")
 def read_constraints(path: PathArg) -> dict[str | None, list[Constraint]]:
     """Give a file's constraints by graph id, as text; those under None bind every graph."""
     found: defaultdict[str | None, list[Constraint]] = defaultdict(list)
-    for entry, place in _entries(path):
+    entries = _yaml_entries if suffix(path) in (".yaml", ".yml") else _json_entries
+    for entry, place in entries(path):
         for graph, constraint in _bound(entry, place, None):
             found[graph].append(constraint)
     return dict(found)
@@ -40,29 +43,68 @@ def _bound(entry: Any, place: Place, graph: str | None) -> Iterator[tuple[str | 
         if "graph" in entry:
             graph = str(fields.as_label(entry.pop("graph"), place.at("graph")))
         if wrapper := next((key for key in _WRAPPERS if key in entry and "op" not in entry), None):
+            _refuse_beside(wrapper, entry.keys() - {wrapper}, place)
             for inner, at in _listed(entry[wrapper], place.at(wrapper)):
                 yield from _bound(inner, at, graph)
             return
     yield graph, parse_constraint(entry, place)
 
 
-def _entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
-    if suffix(path) not in (".yaml", ".yml"):
-        yield from ((record.value(), record.place) for record in read_records(path))
+def _refuse_beside(key: str, others: Collection[str], place: Place) -> None:
+    if others:
+        raise place.error(f"'{key}' cannot go with '{min(others)}'.", "Use one form only.")
+
+
+def _json_entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
+    for record in read_records(path):
+        if not record.text.startswith(("{", "[")):
+            remedy = (
+                "Write {...} or [...]; or end a YAML file's name in .yaml, and rules' in .rules."
+            )
+            raise record.place.error("this is not a constraint in JSON.", remedy)
+        yield record.strict_value(), record.place
+
+
+def _yaml_entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
+    document, _ = parse_yaml(text := read_text(path), path)
+    if document is None:
         return
-    document, lines = parse_yaml(read_text(path), path)
-    if isinstance(document, list):
-        yield from ((entry, Place(str(path), lines[i])) for i, entry in enumerate(document))
-    elif document is not None:
-        yield document, Place(str(path), min(lines.values(), default=1))
+    node = yaml.compose(text, yaml.CSafeLoader)
+    _refuse_repeated_keys(node, path)
+    if isinstance(document, dict) and list(document) == ["constraints"]:
+        document, node = document["constraints"] or [], node.value[0][1]
+    is_list = isinstance(document, list) and isinstance(node, yaml.SequenceNode)
+    several = is_list and not _is_tuple(document)
+    for entry, own in zip(document, node.value, strict=True) if several else [(document, node)]:
+        if entry != []:
+            yield entry, Place(str(path), own.start_mark.line + 1)
+
+
+def _refuse_repeated_keys(node: yaml.Node, path: PathArg) -> None:
+    """YAML keeps the last of equal keys, so a forgotten dash would drop a constraint."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _refuse_repeated_keys(item, path)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, item in node.value:
+            if (name := str(key.value).strip().lower()) in seen:
+                raise Place(str(path), key.start_mark.line + 1).error(
+                    f"the key '{key.value}' is repeated.", "Start each constraint with '- '."
+                )
+            seen.add(name)
+            _refuse_repeated_keys(item, path)
+
+
+def _is_tuple(value: Any) -> bool:
+    return fields.is_list(value) and len(value) > 0 and isinstance(value[0], str)
 
 
 def _listed(value: Any, place: Place) -> list[tuple[Any, Place]]:
     """Give a list's entries. A single constraint counts as a list of one."""
     if place.field.count(".") > limits.RECURSIVE_NESTING:
         raise place._replace(field="").error("the entry is nested too deeply.", "Use a flat list.")
-    is_tuple = fields.is_list(value) and len(value) and isinstance(value[0], str)
-    if is_tuple or isinstance(value, Mapping):
+    if _is_tuple(value) or isinstance(value, Mapping):
         return [(value, place)]
     return [(entry, place.at(f"[{i}]")) for i, entry in enumerate(fields.as_list(value, place))]
 
@@ -74,6 +116,9 @@ def parse_constraints(value: Any, place: Place) -> tuple[Constraint, ...]:
 
 def parse_constraint(value: Any, place: Place) -> Constraint:
     if fields.is_list(value):
+        if len(value) and (fields.is_list(value[0]) or isinstance(value[0], Mapping)):
+            remedy = 'List constraints one by one; in a file, {"graph": ID, "constraints": [...]}.'
+            raise place.error("this is a list of constraints, not a constraint.", remedy)
         if len(value) not in (4, 5):
             remedy = "Write (operator, nodes, labels, negated), and optionally the output literal."
             raise place.error(f"the tuple has {len(value)} items.", remedy)
@@ -84,8 +129,7 @@ def parse_constraint(value: Any, place: Place) -> Constraint:
         cause = f"unknown operator {fields.shown(given['op'])}."
         raise place.at("op").error(cause, suggest(operator, (*OPERATORS, FIX)))
     if "literals" in given:
-        if extra := given.keys() - {"op", "literals", "output"}:
-            raise place.error(f"'literals' cannot go with '{min(extra)}'.", "Use one form only.")
+        _refuse_beside("literals", given.keys() - {"op", "literals", "output"}, place)
         items = enumerate(fields.as_list(given["literals"], place.at("literals")))
         literals = [_literal(item, place.at(f"literals[{i}]")) for i, item in items]
     else:
@@ -114,6 +158,9 @@ def _literal(value: Any, place: Place, by_index: bool = False) -> Literals:
 
 
 def _by_node_lists(given: Mapping[str, Any], place: Place) -> Iterator[Literals]:
+    for key in ("node", "label"):
+        if key in given:
+            _refuse_beside(key, given.keys() & {f"{key}s"}, place)
     nodes, labels = given.get("nodes", given.get("node")), given.get("labels", given.get("label"))
     negated = given.get("negated", False)
     if nodes is None or labels is None:

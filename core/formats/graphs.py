@@ -19,7 +19,7 @@ from structkit.core.base.files import PathArg, open_output
 from structkit.core.formats import fields
 from structkit.core.formats.constraints import parse_constraints
 from structkit.core.formats.json_records import Record, read_records
-from structkit.core.structures.factor_graph import offsets
+from structkit.core.structures.factor_graph import LARGEST_SCORE, offsets
 from structkit.core.structures.typed_graph import (
     EdgeSet,
     Features,
@@ -51,12 +51,15 @@ def write_graphs(graphs: Iterable[Mapping[str, Any]], path: PathArg | None) -> N
 
 
 def parse_record(record: Record) -> TypedGraph:
-    return parse_graph(record.value(), record.place, record.number)
+    repeats = record.text.count('"constraints"') > 1
+    value = record.strict_value() if repeats else record.value()
+    return parse_graph(value, record.place, record.number)
 
 
 def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:
     """Check one graph's shapes and numbers. Constraints are checked once its labels are known."""
     graph = fields.as_object(value, place, ("id", "nodes", "edges", "constraints"), ("nodes",))
+    _refuse_misplaced(value, ("rules",), place)
     if not isinstance(graph["nodes"], Mapping):
         remedy = 'Write {"TYPE": {"features": [...]}}.'
         raise place.at("nodes").error("this does not map types to their nodes.", remedy)
@@ -78,6 +81,14 @@ def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:
     )
 
 
+def _refuse_misplaced(given: Mapping[str, Any], keys: Iterable[str], place: Place) -> None:
+    """Unknown keys are passed over, but not those that would take constraints with them."""
+    for key in keys:
+        if fields.is_list(given.get(key)) and len(given[key]):
+            remedy = "List them under the graph's own 'constraints', or use --constraints."
+            raise place.at(key).error(f"{key} are not read from here.", remedy)
+
+
 def _graph_id(value: Any, place: Place) -> Label | float:
     return (
         value if isinstance(value, float) and np.isfinite(value) else fields.as_label(value, place)
@@ -88,6 +99,7 @@ def _node_set(value: Any, place: Place) -> NodeSet:
     if fields.is_list(value) and not len(value):
         return NodeSet(0)
     given = fields.as_object(value, place, ("features", "scores", "states", "labels"))
+    _refuse_misplaced(value, ("constraints", "rules"), place)
     features, scores = _features_and_scores(given, place, 2)
     states, labels = (_labels(given.get(key), place.at(key)) for key in ("states", "labels"))
     parts = {"features": features, "scores": scores, "labels": labels}
@@ -123,6 +135,7 @@ def _edge_set(value: Any, nodes: Mapping[str, NodeSet], place: Place) -> EdgeSet
     keys = ("name", "from", "to", "pairs", "features", "scores")
     only = dict.fromkeys(("from", "to"), *nodes) if len(nodes) == 1 else {}
     given = only | fields.as_object(value, place, keys, ("pairs",) if only else keys[1:4])
+    _refuse_misplaced(value, ("constraints", "rules"), place)
     source, target = (str(fields.as_label(given[key], place.at(key))) for key in ("from", "to"))
     pairs = fields.as_numbers(given["pairs"], place.at("pairs"), 2)
     if len(pairs) and pairs.shape[1] != 2:
@@ -155,6 +168,8 @@ def _features_and_scores(
         features = _features(given["features"], place.at("features"))
     if "scores" in given:
         scores = fields.as_numbers(given["scores"], place.at("scores"), depth, scores=True)
+        if scores.min(initial=0) < -LARGEST_SCORE:  # a mask, whose sums would overflow
+            scores = np.where(scores < -LARGEST_SCORE, -np.inf, scores)
     return features, scores
 
 
@@ -172,6 +187,16 @@ def _features(value: Any, place: Place) -> Features:
     return Features(starts, filled % max(dense.shape[1], 1), dense.ravel()[filled], dense.shape[1])
 
 
+def _check_feature(name: Any, value: Any, place: Place) -> None:
+    try:
+        fields.check_number(value, place)
+    except ValueError:
+        if not isinstance(value, str):
+            raise
+        remedy = f'Write a number; for a category, {{"{name}={value[:20]}": 1}}.'
+        raise place.error(f"this is {fields.shown(value)}.", remedy) from None
+
+
 def _named_features(rows: Iterable[Any], place: Place) -> Features:
     """A list among maps is read as a map from "0", "1", ... to its values."""
     maps = [
@@ -185,7 +210,7 @@ def _named_features(rows: Iterable[Any], place: Place) -> Features:
     except ValueError:
         for i, row in enumerate(maps):
             for name, value in row.items():
-                fields.check_number(value, place.at(f"[{i}].{name}"))
+                _check_feature(name, value, place.at(f"[{i}].{name}"))
         raise
     fields.as_label("".join(map(str, names)), place)
     starts = offsets([len(row) for row in maps])

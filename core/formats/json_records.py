@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -32,6 +33,18 @@ class Record(NamedTuple):
         except (ValueError, RecursionError) as error:
             raise _invalid(self.place, error) from None
 
+    def strict_value(self) -> Any:
+        """Parse the record, refusing a repeated key, of which `value` keeps only the last."""
+
+        def checked(pairs: list[tuple[str, Any]]) -> None:
+            for key, times in Counter(key for key, _ in pairs).items():
+                if times > 1:
+                    raise self.place.error(f"the key '{key}' is repeated.", "Write it once.")
+
+        value = self.value()
+        json.loads(self.text, object_pairs_hook=checked)
+        return value
+
 
 def read_records(path: PathArg) -> Iterator[Record]:
     """Yield the records, skipping blank lines and comment lines. JSON Lines are streamed."""
@@ -50,9 +63,14 @@ def _split_document(path: PathArg, lines: list[tuple[int, str]]) -> Iterator[tup
     listed = bool(re.match(r"\[\s*[\[{\]]", text))
     end, row, counted = int(listed), 0, 0
     while (start := _BETWEEN_RECORDS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-        if listed and start == len(text) - 1 and text[start] == "]":
-            return
         row, counted = row + text.count("\n", counted, start), start
+        if listed and text[start] == "]":
+            if start == len(text) - 1:
+                return
+            raise Place(str(path), lines[row][0]).error(
+                "the list of records ends here, but the file goes on.",
+                "Write one list for the whole file, or one record on each line.",
+            )
         try:
             end = json.JSONDecoder().raw_decode(text, start)[1]
         except (ValueError, RecursionError) as error:

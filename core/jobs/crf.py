@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from structkit.core.crf import evaluation
 from structkit.core.crf.config import CRFConfig
 from structkit.core.crf.model import Model
 from structkit.core.crf.prediction import Request, predict
-from structkit.core.crf.problem import Problem
+from structkit.core.crf.problem import Names, Problem
 from structkit.core.crf.rule_files import RuleFiles
 from structkit.core.crf.training import evaluate, train
 from structkit.core.formats.graphs import parse_record, read_graphs, read_ids
@@ -31,6 +31,8 @@ _SECONDS_BETWEEN_CHECKPOINTS = 30
 _BATCH_CHARACTERS = 500_000
 _BATCH_GRAPHS = 32
 _MOST_WARNINGS = 20
+_NAMING_GRAPHS = 100
+_NAMING_CHARACTERS = 10_000_000
 
 
 def fit_crf(
@@ -106,9 +108,12 @@ def predict_crf(
     checked_first = Path(graphs).is_file() and not is_standard_stream(graphs)
     if rules.bound and checked_first:
         rules.check_ids(read_ids(graphs))
-    batches = _batches(
-        read_shard(lambda: read_records(graphs), shard, graphs), count_threads(threads)
-    )
+    records = read_shard(lambda: read_records(graphs), shard, graphs)
+    if rules.files and not model:
+        first = _first_records(read_records(graphs) if shard else records)
+        rules.names = Names.of_scores(map(parse_record, first))
+        records = records if shard else chain(first, records)
+    batches = _batches(records, count_threads(threads))
     statuses = Counter(dict.fromkeys(("optimal", "feasible", "infeasible", "unknown"), 0))
     pairs: evaluation.Pairs = Counter()
     warned: set[str] = set()
@@ -141,6 +146,16 @@ def _rule_files(constraints: PathArg | Sequence[PathArg], *others: PathArg | Non
 def _scores(pairs: evaluation.Pairs, confusion: bool) -> dict[str, Any]:
     scores: dict[str, Any] = {"accuracy": evaluation.accuracy_by_type(pairs)} if pairs else {}
     return scores | ({"confusion": evaluation.confusion(pairs)} if confusion and pairs else {})
+
+
+def _first_records(records: Iterator[Record]) -> list[Record]:
+    """Take the graphs whose types and edge sets rules may name in every graph."""
+    first, characters = [], 0
+    for record in islice(records, _NAMING_GRAPHS):
+        first.append(record)
+        if (characters := characters + len(record.text)) > _NAMING_CHARACTERS:
+            break
+    return first
 
 
 def _batches(records: Iterable[Record], workers: int) -> Iterator[list[Record]]:
@@ -188,7 +203,12 @@ class _Labeller:
             done.statuses.append(found.status)
             done.pairs.update(evaluation.compare(graph, found.labels))
             done.named |= {str(graph.id)} & self.rules.bound.keys()
-            done.warnings += [f"the model has no weights for the edges {key}." for key in unknown]
+            done.warnings += [
+                f"the model has no weights for the edges {key}."
+                if key.target
+                else f"the model knows no feature of the type {key}: lists and maps do not mix."
+                for key in unknown
+            ]
             if found.status == "infeasible":
                 why = (
                     f"these conflict: {'; '.join(found.conflict[:8])}"

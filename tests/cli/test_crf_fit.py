@@ -129,3 +129,12 @@ def test_a_model_whose_parts_disagree_is_refused(run, pages):
         bad.writestr("manifest.json", json.dumps(manifest))
         bad.writestr("arrays.safetensors", whole.read("arrays.safetensors"))
     assert "damaged" in run("crf-predict", "--model", "bad", pages[1], code=1).err
+
+
+@pytest.mark.parametrize(("trained", "given"), [([{"f": 1}], [[1]]), ([[1]], [{"f": 1}])])
+def test_features_in_the_other_form_are_reported(run, trained, given):
+    write_graphs([{"nodes": {"a": {"features": trained, "labels": [0]}}}], "g.jsonl")
+    write_graphs([{"nodes": {"a": {"features": given}}}], "t.jsonl")
+    run("crf-fit", "g.jsonl", "-o", "m")
+    assert "no feature" not in run("crf-predict", "--model", "m", "g.jsonl").err
+    assert "knows no feature of the type a" in run("crf-predict", "--model", "m", "t.jsonl").err

@@ -234,3 +234,54 @@ def test_the_reported_cases(run, corpora):
         else:
             assert [line["labels"] for line in lines(last.out)] == expect["labels"]
             assert last.code == (3 if None in expect["labels"] else 0)
+
+
+FIX = '"op": "FIX", "type": "cell", "label": "no"'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("c.yaml", "- op: OR\n  nodes: [0]\n  label: no\n  op: OR", "4: the key 'op' is repeated"),
+        ("c.yaml", f"constraints:\n- {{{FIX}, node: 0}}\n- {{{FIX}, node: 9}}", "3: node 9 is out"),
+        ("c.jsonl", f'{{{FIX}, "node": 0, "node": 1}}', "1: the key 'node' is repeated"),
+        ("c.jsonl", f'{{{FIX}, "node": 0, "nodes": [1]}}', "1: 'node' cannot go with 'nodes'"),
+        ("c.jsonl", '{"constraints": [], "tuple": ["OR", [1], 0, 0]}', "1: 'constraints' cannot"),
+        ("c.json", '[[["OR", [0], 0, false]], []]', "1: this is a list of constraints"),
+        ("c.jsonl", '[["OR", [0], 0, 0]]\n[["OR", [1], 0, 0]]', "1: the list of records ends"),
+        ("c.txt", "forall x: cell(x)@(no).", "1: this is not a constraint in JSON"),
+    ],
+)
+def test_no_constraint_in_a_file_is_dropped_or_misread(run, name, text, message):
+    Path(name).write_text(text)
+    failed = run("crf-predict", write("g.jsonl", cells()), "--constraints", name, code=1)
+    assert f"{name}:{message}" in failed.err
+
+
+def test_a_graph_cannot_repeat_its_constraints_key(run):
+    text = json.dumps(cells(constraints=[AT_MOST_ONE]))[:-1] + ', "constraints": []}'
+    assert "'constraints' is repeated" in run("crf-predict", "-", stdin=text, code=1).err
+
+
+def test_rules_may_name_what_only_other_graphs_have(run):
+    Path("r.rules").write_text("forall x, y: next(x, y) -> cell(y)@(no).")
+    empty = [{"nodes": {}}, {"nodes": {"cell": {"scores": []}}}]
+    graphs = write("g.jsonl", *empty, cells(), cells(edges=NEXT))
+    rules = "--constraints", "r.rules", "--constraints", write("c.jsonl", ["OR", "all", 1, True])
+    found = lines(run("crf-predict", graphs, *rules, code=3).out)
+    assert [line["status"] for line in found] == ["infeasible"] * 2 + ["optimal"] * 2
+    rules = "--constraints", "r.rules", "--constraints", write("c.jsonl", AT_MOST_ONE)
+    whole = run("crf-predict", graphs, *rules).out
+    one = {"cell": ["yes", "no", "no"]}
+    assert [line["labels"] for line in lines(whole)] == [{}, {"cell": []}, one, one]
+    assert run("crf-predict", "-", *rules, stdin=Path(graphs).read_text()).out == whole
+    shards = (run("crf-predict", graphs, *rules, "--shard", f"{i}/2").out for i in (1, 2))
+    assert "".join(shards) == whole
+    failed = run("crf-predict", write("g.jsonl", cells()), *rules, code=1)
+    assert "r.rules:1: the predicate 'next'" in failed.err
+
+
+def test_the_lowest_float_forbids_like_minus_infinity(run):
+    masked = {"nodes": {"a": {"scores": [[-1.7e308, 1], [-1.7e308, 2]]}}}
+    (found,) = lines(run("crf-predict", write("g.jsonl", masked), "--nbest", 4).out)
+    assert found["nbest"] == [{"labels": {"a": [1, 1]}, "score": 3}]
