@@ -69,6 +69,9 @@ def parse_fact(source: Statement, predicates: Mapping[str, Predicate]) -> Fact:
         remedy = "Write the probability with a decimal point."
         raise source.error("this number has a comma.", remedy, comma.end() - 1)
     if not (start := _START.match(text)):
+        if not (first := text.lstrip()[:1]).isprintable():
+            cause = f"the line starts with the invisible character U+{ord(first):04X}."
+            raise source.error(cause, "Remove it.")
         raise source.error("this is not an atom.", _EXAMPLE, len(text) - len(text.lstrip()))
     constants, at = [], start.end()
     if text.startswith("(", at):

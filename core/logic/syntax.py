@@ -144,6 +144,8 @@ def _syntax_error(
 ) -> InputError:
     if isinstance(error, UnexpectedCharacters):
         at, cause, wanted = error.pos_in_stream, f"unexpected '{error.char}'.", error.allowed
+        if not error.char.isprintable():
+            cause = f"unexpected invisible character U+{ord(error.char):04X}."
     elif error.token.type == "$END":
         at, cause, wanted = len(text.rstrip()), "the rule ends too soon.", error.accepts
     else:

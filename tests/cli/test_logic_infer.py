@@ -199,9 +199,14 @@ def test_limits_on_ranges_and_weights_hold_for_the_whole_file(infer, monkeypatch
 
 @pytest.mark.parametrize(
     ("rule", "remedy"),
-    [("1.5Smokes(x)", "Put a space"), ("inf Smokes(x)", "end with a full stop")],
+    [
+        ("1.5Smokes(x)", "Put a space"),
+        ("-2Smokes(x)", "Put a space"),
+        ("inf Smokes(x)", "end with a full stop"),
+        ("1\u200b Smokes(x)", "invisible character U+200B"),
+    ],
 )
-def test_misspelt_weights_get_their_remedy(infer, rule, remedy):
+def test_mistyped_weights_are_explained(infer, rule, remedy):
     assert remedy in infer(RULES + rule, "", code=1).err
 
 
@@ -218,6 +223,7 @@ def test_misspelt_weights_get_their_remedy(infer, rule, remedy):
         ("Mood(Bob)@(happy)", "not a label of Mood"),
         ("Mood(Bob)", "needs a label"),
         ("1.5 Smokes(Bob)", "not a probability"),
+        ("\x1b[31mSmokes(Bob)", "invisible character U+001B"),
         ("0,5 Smokes(Bob)", "decimal point"),
         ("0.5Smokes(Bob)", "Put a space"),
         ("Smokes(http://example.org/bob)", "// or # in double quotes"),
