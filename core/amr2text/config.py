@@ -49,6 +49,11 @@ class GeneratorConfig(TrainingConfig, kw_only=True, frozen=True):
         return self.paths not in ("baseline", "none")
 
     @property
+    def most_tokens(self) -> int:
+        """The longest source or target, with its end. Paths grow with the square."""
+        return limits.AMR_CONCEPTS + 1 if self.reads_paths else limits.SENTENCE_WORDS
+
+    @property
     def path_steps(self) -> int | None:
         """How many steps of a path the model sees; None is all."""
         return None if self.paths == "feature" else self.slots
@@ -57,7 +62,14 @@ class GeneratorConfig(TrainingConfig, kw_only=True, frozen=True):
 def generator_config(settings: Settings) -> GeneratorConfig:
     """Build a config, and refuse keys that contradict each other at the one written last."""
     config = build_config(GeneratorConfig, settings)
+    weights = 4 * config.layers * config.width * (3 * config.width + config.feed_forward)
     faults = [
+        (
+            config.pretrained is None and 4 * weights > limits.MODEL_BYTES,
+            ("layers", "width", "feed_forward"),
+            f"{weights:,} weights are more than a model file can hold.",
+            "Lower layers, width or feed_forward.",
+        ),
         (
             config.pretrained is None and config.width % (2 * config.heads),
             ("width", "heads"),

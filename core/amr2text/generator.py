@@ -9,16 +9,23 @@ import penman  # type: ignore[import-untyped]
 import torch
 
 from structkit.core.amr2text.config import KIND, MAX_BEAM, MAX_LENGTH_PENALTY, GeneratorConfig
-from structkit.core.amr2text.examples import Codec, Example, batch_sources, cut_batches, pad
+from structkit.core.amr2text.examples import (
+    UNKNOWN,
+    Codec,
+    Example,
+    batch_sources,
+    cut_batches,
+    pad,
+)
 from structkit.core.amr2text.layers import Shape
 from structkit.core.amr2text.network import Network
 from structkit.core.amr2text.search import Constraints, beam_search
 from structkit.core.amr2text.t5 import Pieces, T5Codec, fetch_t5
 from structkit.core.amr2text.words import Lexicon, WordCodec
-from structkit.core.base import limits
 from structkit.core.base.archive import load_model, reading_model, save_model
-from structkit.core.base.errors import UsageError
+from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import PathArg
+from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats.amr import parse_amr
 from structkit.core.formats.amr_corpus import Graph
 from structkit.core.nn.path_encoders import PathVocabulary
@@ -64,7 +71,8 @@ class Generator:
             )
         paths = None
         if config.reads_paths:
-            matrices = map(codec.paths, graphs)
+            fitting = (g for g in graphs if len(codec.encode(g).source) <= config.most_tokens)
+            matrices = map(codec.paths, fitting)
             paths = PathVocabulary.build(matrices, config.path_steps, config.path_vocabulary)
         torch.manual_seed(config.seed)
         network = Network(shape, config, paths)
@@ -141,13 +149,23 @@ class Generator:
         return [sentences[:n] for sentences in found]
 
     def encode(self, graph: Graph, with_target: bool = False) -> Example:
-        example = self.codec.encode(graph, with_target)
-        if example.length > limits.SENTENCE_WORDS:
-            cause = f"the graph on line {graph.line} is over {limits.SENTENCE_WORDS:,} tokens long."
-            raise UsageError(cause, "Split it, or shorten its strings.")
+        example = self.check(graph, "<graph>", with_target)
         if self.paths is None:
             return example
         return replace(example, paths=self.paths.number(self.codec.paths(graph)))
+
+    def check(
+        self, graph: Graph, path: PathArg, with_target: bool = False, reporter: Reporter = SILENT
+    ) -> Example:
+        """Encode a graph of the file `path` without its paths, and report what does not fit."""
+        example, most = self.codec.encode(graph, with_target), self.config.most_tokens
+        if example.length > most:
+            cause = f"the graph or its sentence is more than {most:,} of this model's tokens."
+            raise InputError(path, graph.line, cause, "Split it, or shorten its strings.")
+        if len(example.copies) == len(self.codec.placeholders) and UNKNOWN in example.source:
+            place, copies = f"{path}:{graph.line}", len(example.copies)
+            reporter.warn(f"{place}: only the graph's first {copies} unseen words can be copied.")
+        return example
 
     @torch.inference_mode()
     def search(

@@ -1,6 +1,6 @@
 """The graphs that a model reads, from an AMR file or a linearised corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from structkit.core.amr2text.config import GeneratorConfig
 from structkit.core.base.errors import InputError
@@ -25,14 +25,19 @@ def read_graphs(
     target: bool = False,
     skip_invalid: bool = False,
     shard: Shard | None = None,
+    check: Callable[[Graph], object] = lambda _: None,
     reporter: Reporter = SILENT,
 ) -> Iterator[tuple[int, Graph | None]]:
-    """Yield each graph's number in the file, from 1, and the graph, or None if it is skipped."""
+    """Yield each graph's number in the file, from 1, and the graph, or None if it is skipped.
+
+    `check` may refuse a graph with an `InputError`.
+    """
     graph: Graph | None
     if files := _corpus_files(path, config, target):
         for number, row in read_shard(files.rows, shard, files.tokens):
             try:
-                graph = files.parse(number, row)
+                if graph := files.parse(number, row):
+                    check(graph)
             except InputError as error:
                 graph = None
                 skip_or_raise(error, skip_invalid, reporter)
@@ -42,6 +47,7 @@ def read_graphs(
         try:
             graph = parse_block(block, path)
             check_size(concept_tree(graph), path, graph.line)
+            check(graph)
         except InputError as error:
             graph = None
             skip_or_raise(error, skip_invalid, reporter)

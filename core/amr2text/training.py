@@ -13,12 +13,11 @@ from structkit.core.amr2text.config import GeneratorConfig, generator_config
 from structkit.core.amr2text.examples import UNKNOWN, Example, batch_sources, cut_batches, hide, pad
 from structkit.core.amr2text.generator import Generator
 from structkit.core.amr2text.reading import input_files, read_graphs
-from structkit.core.base import limits
 from structkit.core.base.config import Settings
 from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import PathArg, Source, check_outputs
 from structkit.core.base.reporting import SILENT, Reporter
-from structkit.core.formats.amr import no_graphs
+from structkit.core.formats.amr import no_graphs, skip_or_raise
 from structkit.core.formats.amr_corpus import Corpus, Graph
 from structkit.core.metrics.text import text_scores
 from structkit.core.nn.distributed import Team
@@ -39,9 +38,11 @@ def train(
     train_files, dev_files = _inputs(config.train, config), _inputs(config.dev, config)
     opened = [file for path in train_files + dev_files for file in input_files(path, config, True)]
     check_outputs([output], [*opened, config.bpe_codes])
-    graphs = [graph for path in train_files for graph in _read(path, config, reporter)]
-    dev = [graph for path in dev_files for graph in _read(path, config, reporter)]
-    trainee = GeneratorTrainee(Generator.untrained(graphs, config), graphs, dev)
+    read = {path: _read(path, config, reporter) for path in dict.fromkeys(train_files + dev_files)}
+    generator = Generator.untrained([graph for path in train_files for graph in read[path]], config)
+    read = {path: _fitting(graphs, path, generator, reporter) for path, graphs in read.items()}
+    graphs, dev = ([g for path in files for g in read[path]] for files in (train_files, dev_files))
+    trainee = GeneratorTrainee(generator, graphs, dev)
     reporter.note(", ".join(f"{name}: {value}" for name, value in trainee.facts.items()))
     trained = fit(
         trainee, config, runtime, output, resume=resume, reporter=reporter, started=started
@@ -62,11 +63,7 @@ def _read(path: Source, config: GeneratorConfig, reporter: Reporter) -> list[Gra
     graphs: list[Graph] = []
     bare: list[Graph] = []
     for graph in (graph for _, graph in found if graph is not None):
-        words = len((graph.sentence or "").split())
-        if words > limits.AMR_CONCEPTS:
-            cause = f"this graph's sentence has more than {limits.AMR_CONCEPTS:,} words."
-            raise InputError(path, graph.line, cause, "Split the graph and its sentence.")
-        (graphs if words else bare).append(graph)
+        (graphs if graph.sentence else bare).append(graph)
     if not graphs and not bare:
         raise no_graphs(path)
     if not graphs:
@@ -76,6 +73,22 @@ def _read(path: Source, config: GeneratorConfig, reporter: Reporter) -> list[Gra
         place = f"{path}:{bare[0].line}"
         reporter.warn(f"{place}: graphs with no sentence are left out, {len(bare)} in all.")
     return graphs
+
+
+def _fitting(
+    graphs: list[Graph], path: Source, generator: Generator, reporter: Reporter
+) -> list[Graph]:
+    """Refuse or skip the graphs that are too long, which only the vocabulary can tell."""
+    kept = []
+    for graph in graphs:
+        try:
+            generator.check(graph, path, with_target=True, reporter=reporter)
+            kept.append(graph)
+        except InputError as error:
+            skip_or_raise(error, generator.config.skip_invalid, reporter)
+    if not kept:
+        raise InputError(path, 1, "every graph here is too long.", "Split the graphs.")
+    return kept
 
 
 class GeneratorTrainee(Trainee[list[int]]):

@@ -157,7 +157,12 @@ def generate_file(
     generator = Generator.load(model, device=device, threads=threads)
     check_outputs([output], input_files(source, generator.config))
     found = read_graphs(
-        source, generator.config, skip_invalid=skip_invalid, shard=shard, reporter=reporter
+        source,
+        generator.config,
+        skip_invalid=skip_invalid,
+        shard=shard,
+        check=lambda graph: generator.check(graph, source, reporter=reporter),
+        reporter=reporter,
     )
     done = skipped = 0
     with open_output(output) as stream:

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -46,6 +47,19 @@ def test_fine_tuning_learns_the_bias_and_the_file_stands_alone(run, pretrained):
         len(run("amr-generate", "--model", "m", SAMPLES / "test.amr", "--beam", 1).out.splitlines())
         == 8
     )
+
+
+def test_a_graph_of_too_many_pieces_is_invalid(run, pretrained):
+    good = "# ::snt The owl.\n(o / owl)\n"
+    Path("in.amr").write_text(f'{good}# ::snt Long.\n(o / owl :mod "{"x" * 100_000}")\n{good}')
+    train = ["train", "--config=amr-t5", f"--set=pretrained={pretrained}", "--train=in.amr", "-om"]
+    assert run(*train, code=1).err.startswith("in.amr:4: ")
+    assert run(*train, "--set=skip_invalid=true", "--json").json["graphs"] == 2
+    generate = ["amr-generate", "--model", "m", "in.amr", "--beam", 1]
+    assert run(*generate, code=1).err.startswith("in.amr:4: ")
+    outcome = run(*generate, "--skip-invalid", "--nbest", 1)
+    assert outcome.out.splitlines()[1] == "2\t\t\t"
+    assert "in.amr:4: skipped" in outcome.err
 
 
 def test_a_folder_without_a_t5_is_refused(run, tmp_path):

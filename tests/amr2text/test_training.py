@@ -124,9 +124,14 @@ def test_graphs_that_cannot_be_used_are_reported(run):
     assert outcome.json["graphs"] == 1
     assert "in.amr:4: skipped" in outcome.err
     assert "in.amr:1: graphs with no sentence" in outcome.err
+    Path("in.amr").write_text(f"# ::snt Snow.\n(s / snow-01)\n# ::snt {'a ' * 3000}\n(a / a)")
+    assert run(*start, code=1).err.startswith("in.amr:4: the graph or its sentence")
+    assert run(*start, *sets(skip_invalid=True), "--json").json["graphs"] == 1
 
 
-@pytest.mark.parametrize("setting", ["heads=3", "paths=bias", "pretrained=x", "paths=tree"])
+@pytest.mark.parametrize(
+    "setting", ["heads=3", "width=1000000", "paths=bias", "pretrained=x", "paths=tree"]
+)
 def test_a_bad_setting_is_named(run, setting):
     outcome = run("train", "--train", TRAIN, "-o", "m", "--set", setting, code=1)
     assert outcome.err.startswith(f"--set {setting}: ")

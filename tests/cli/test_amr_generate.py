@@ -74,6 +74,11 @@ def test_invalid_graphs_stop_it_or_leave_empty_lines(run):
     assert outcome.err.count("skipped:") == 2
 
 
+def test_names_past_the_placeholders_are_reported(run):
+    Path("in.amr").write_text("\n(a / and" + "".join(f' :op1 "N{k}"' for k in range(101)) + ")")
+    assert "in.amr:2: only the graph's first 100 " in run(*GENERATE, "in.amr", "--beam", 1).err
+
+
 @pytest.mark.parametrize("broken", ["test_edge_all", "test_edge_all_2"])
 def test_a_path_line_must_fit_its_concept_line(run, broken):
     run("amr-linearize", TEST, "-o", ".")
