@@ -9,10 +9,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from structkit.core.base.errors import UsageError
-from structkit.core.encodings.syntax import BOS, EMPTY, TASK_SEPARATOR, split_into
+from structkit.core.encodings.syntax import BOS, CACHE_SIZE, EMPTY, TASK_SEPARATOR, split_into
 from structkit.core.structures.dependency_tree import DependencyTree
 from structkit.core.structures.phrase_tree import PhraseTree
 
@@ -70,11 +72,14 @@ class Encoding(ABC, Generic[Tree]):
 
     def encode(self, tree: Tree) -> Columns:
         """Give one column of labels per task."""
-        parts, join = self.encode_parts(tree), self.split_char.join
+        parts = self.encode_parts(tree)
         columns = []
         for group in self.layouts[self.task]:
+            if len(group) == 1:
+                columns.append(parts[group[0]])
+                continue
             values = zip(*(parts[i] for i in group), strict=True)
-            columns.append([join(v if v[-1] != EMPTY else _trimmed(v)) for v in values])
+            columns.append(list(map(_joined, values, repeat(self.split_char))))
         return columns
 
     def decode(self, words: list[str], tags: list[str], columns: Columns) -> tuple[Tree, bool]:
@@ -100,10 +105,12 @@ class Encoding(ABC, Generic[Tree]):
         return [all(map(re.fullmatch, patterns, values)) for values in by_word]
 
 
-def _trimmed(values: tuple[str, ...]) -> tuple[str, ...]:
+@lru_cache(CACHE_SIZE)
+def _joined(values: tuple[str, ...], separator: str) -> str:
+    """Absent parts are left off the end of a label."""
     while len(values) > 1 and values[-1] == EMPTY:
         values = values[:-1]
-    return values
+    return separator.join(values)
 
 
 def check_separator(character: str) -> None:

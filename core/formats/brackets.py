@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate, pairwise
 
 from structkit.core.base import limits
 from structkit.core.base.errors import InputError
@@ -11,33 +13,35 @@ from structkit.core.structures.phrase_tree import Bracket, PhraseTree, escape_wo
 
 # An opening bracket with its label and, for a leaf, its word; a closing one; or stray text.
 # Only ASCII white space separates: any other belongs to its word.
-_TOKEN = re.compile(r"(\()\s*+([^\s()]*+)(?:\s++([^()]++)\))?|(\))|([^\s()]+)", re.ASCII)
+_TOKEN = re.compile(r"\s*+(?:\(\s*+([^\s()]*+)(?:\s++([^()]++)\))?|(\)|[^\s()]+))", re.ASCII)
+_SPACE = " \t\n\r\f\v"
 _COMMENTS = ("#", "%", ";", "*x*", "<")  # the last two open the Penn treebanks' own headers
+_MOST_BRACKETS = 10 * limits.SENTENCE_WORDS
 _BALANCE = "Balance the brackets; inside a word, write ( as -LRB- and ) as -RRB-."
 
 
 def read_brackets(path: PathArg, *, allow_empty: bool = False) -> Iterator[PhraseTree]:
     """Yield each tree. With `allow_empty`, a failed parse such as `(())` has no words."""
     lines: list[str] = []
-    start = depth = opened = 0
+    start = opened = closed = 0
     tree_may_start = False
     for number, text in read_lines(path):
         if not lines:
             text = text.lstrip("\ufeff \t")  # concatenated files keep their byte-order marks
             if not text or text.startswith(_COMMENTS):
                 continue
-            start, opened = number, 0
-        elif tree_may_start and text.startswith("("):
-            break
-        elif text.strip():
+            start, opened, closed = number, 0, 0
+        elif tree_may_start and text.strip():
+            if text.startswith("("):  # a file with a tree to a line, and this one is unfinished
+                break
             tree_may_start = False
         lines.append(text)
         opened += text.count("(")
-        depth += text.count("(") - text.count(")")
-        if depth <= 0:
+        closed += text.count(")")
+        if closed >= opened:
             yield from _parse("\n".join(lines), path, start, allow_empty)
             tree_may_start, lines = len(lines) == 1, []
-        elif opened > 10 * limits.SENTENCE_WORDS:
+        elif opened > _MOST_BRACKETS:
             break
     if lines:
         yield from _parse("\n".join(lines), path, start, allow_empty)
@@ -46,7 +50,7 @@ def read_brackets(path: PathArg, *, allow_empty: bool = False) -> Iterator[Phras
 def format_brackets(tree: PhraseTree) -> str:
     """Write a tree on one line, without the line end."""
     parts = [
-        f"({_name(tag) or '_'} {escape_word(word)})"
+        f"({_name(tag) or '_'} {word if word.isalnum() else escape_word(word)})"
         for word, tag in zip(tree.words, tree.tags, strict=True)
     ]
     for label, start, end in reversed(tree.brackets):
@@ -55,55 +59,75 @@ def format_brackets(tree: PhraseTree) -> str:
     return " ".join(parts)
 
 
+@lru_cache(4096)
 def _name(label: str) -> str:
-    return label if label.isalpha() else escape_word(label).replace(" ", "_")
+    return escape_word(label).replace(" ", "_")
 
 
-def _parse(text: str, path: PathArg, line: int, allow_empty: bool) -> Iterator[PhraseTree]:
+def _parse(text: str, path: PathArg, line: int, allow_empty: bool) -> list[PhraseTree]:
     """Parse text that starts on `line` and should hold whole trees."""
+    text = text.rstrip(_SPACE)
+    token_lines: list[int] = []
 
-    def error(offset: int, cause: str, remedy: str = _BALANCE) -> InputError:
-        return InputError(path, line + text.count("\n", 0, offset), cause, remedy)
+    def line_of(token: int) -> int:
+        """Only errors and later trees need this, so the main loop keeps no positions."""
+        if token and not token_lines:
+            starts = [0, *(m.end() - len(m[0].lstrip(_SPACE)) for m in _TOKEN.finditer(text))]
+            token_lines.extend(accumulate(text.count("\n", *gap) for gap in pairwise(starts)))
+        return line + (token_lines[token] if token else 0)
 
     words: list[str] = []
     tags: list[str] = []
     brackets: list[Bracket] = []
     opened: list[int] = []
-    finished = []
-    tree_offset, tree_line = 0, line
-    for token in _TOKEN.finditer(text):
-        opens, label, word, _, stray = token.groups()
-        if opens and not opened:
-            tree_line += text.count("\n", tree_offset, token.start())
-            tree_offset = token.start()
+    trees = []
+    first_token = 0
+    for token, (label, word, other) in enumerate(_TOKEN.findall(text)):
         if word:
-            words.append(word if word.isalnum() else re.sub(r"[\t\n ]+", " ", word).rstrip(" "))
+            words.append(word if word.isprintable() and " " not in word else _single_spaced(word))
             tags.append(label)
-            check_sentence_length(len(words), path, tree_line, "Split it, or close its brackets.")
-        elif opens:
+        elif not other:
             opened.append(len(brackets))
             brackets.append((label, len(words), 0))
             if len(opened) > limits.NESTING:
                 cause = f"this tree is more than {limits.NESTING:,} brackets deep."
-                raise error(tree_offset, cause, "Flatten it.")
-        elif stray and opened:
-            remedy = "Write each word as (TAG word), with ( as -LRB- and ) as -RRB- inside it."
-            raise error(token.start(), f"'{stray[:30]}' is not a tagged word.", remedy)
-        elif stray:
-            remedy = "Start comments with #. If this is no bracket file, name its format (--from)."
-            raise error(token.start(), f"'{stray[:30]}' stands outside any tree.", remedy)
-        elif not opened:
-            raise error(token.start(), "unbalanced brackets: this ) closes nothing.")
-        else:
+                raise InputError(path, line_of(first_token), cause, "Flatten it.")
+        elif other == ")" and opened:
             label, first, _ = brackets[index := opened.pop()]
             brackets[index] = (label, first, len(words))
+        else:
+            raise InputError(path, line_of(token), *_misplaced(other, bool(opened)))
         if not opened:
-            empty = next((label for label, first, end in brackets if first == end), None)
-            if empty is not None and (words or not allow_empty):
-                cause = f"({empty}) holds no word." if words else "this tree has no words."
-                raise error(tree_offset, cause, "Give it its words, or remove it.")
-            finished.append(PhraseTree(words, tags, brackets if words else [], tree_line))
-            words, tags, brackets = [], [], []
+            tree = PhraseTree(words, tags, brackets, line_of(first_token))
+            trees.append(_checked(tree, path, allow_empty))
+            words, tags, brackets, first_token = [], [], [], token + 1
     if opened:
-        raise error(tree_offset, f"unbalanced brackets: this tree leaves {len(opened)} open.")
-    yield from finished
+        cause = f"unbalanced brackets: this tree leaves {len(opened)} open."
+        raise InputError(path, line_of(first_token), cause, _BALANCE)
+    return trees
+
+
+def _single_spaced(word: str) -> str:
+    return re.sub(r"[\t\n ]+", " ", word).rstrip(" ")
+
+
+def _misplaced(text: str, inside_tree: bool) -> tuple[str, str]:
+    """Give the cause and the remedy for a token that cannot stand where it does."""
+    if text == ")":
+        return "unbalanced brackets: this ) closes nothing.", _BALANCE
+    if inside_tree:
+        remedy = "Write each word as (TAG word), with ( as -LRB- and ) as -RRB- inside it."
+        return f"'{text[:30]}' is not a tagged word.", remedy
+    remedy = "Start comments with #. If this is no bracket file, name its format (--from)."
+    return f"'{text[:30]}' stands outside any tree.", remedy
+
+
+def _checked(tree: PhraseTree, path: PathArg, allow_empty: bool) -> PhraseTree:
+    check_sentence_length(len(tree.words), path, tree.line, "Split it.")
+    if allow_empty and not tree.words:
+        return PhraseTree([], [], [], tree.line)
+    for label, start, end in tree.brackets:
+        if start == end:
+            cause = f"({label}) holds no word." if tree.words else "this tree has no words."
+            raise InputError(path, tree.line, cause, "Give it its words, or remove it.")
+    return tree

@@ -6,6 +6,7 @@ Word IDs say where a sentence starts, so a missing or a stray blank line does no
 import re
 from collections.abc import Iterator
 
+from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
 from structkit.core.formats.kinds import check_sentence_length
@@ -47,7 +48,8 @@ def read_conll(path: PathArg, *, need_trees: bool = True) -> Iterator[Sentence]:
             pending = []
         sentence.rows.append(row)
         word_lines.append(number)
-        check_sentence_length(len(word_lines), path, sentence.line, "Split it.")
+        if len(word_lines) > limits.SENTENCE_WORDS:
+            check_sentence_length(len(word_lines), path, sentence.line, "Split it.")
     if any(other.startswith(_BEFORE_FIRST_WORD) for other in pending):
         raise InputError(path, number, "the last sentence has no words.", "Is the file cut short?")
     if word_lines:

@@ -255,7 +255,9 @@ def _choose_outputs(
 ) -> dict[str, PathArg | None]:
     """Give each layer that is to be written its path; None is stdout."""
     held = [encoding.layer for encoding in reversed(scheme.encodings)]
-    outputs = {layer: path for layer, path in targets.items() if path is not None}
+    outputs: dict[str, PathArg | None] = {
+        layer: path for layer, path in targets.items() if path is not None
+    }
     if missing := [layer for layer in outputs if held and layer not in held]:
         raise UsageError(f"the labels hold no {missing[0]} trees.", f"Drop --output-{missing[0]}.")
     if output is None and outputs:

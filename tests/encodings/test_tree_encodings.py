@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from structkit.core.encodings.registry import ENCODINGS
 from structkit.core.encodings.rel_pos import RelativePos
 from structkit.core.encodings.relative import Relative
 from structkit.core.encodings.seven_bit import SevenBit
+from structkit.core.encodings.sides import join_sides
 from structkit.core.encodings.syntax import join_tasks, split_tasks
 from structkit.core.encodings.tetra import Tetra
 from structkit.core.structures.dependency_tree import DependencyTree, find_cycle
@@ -97,9 +99,8 @@ def test_lifting_finds_the_crossing_arcs_and_removes_them(tree):
     assert not crosses(lifted(tree.heads))
 
 
-junk = names | st.sampled_from(
-    ["+1", "-1", "-2", "+9", "0", "2", "2ROOT", "-99999999999", "l", "r", "L", "R", "LR", "RL", "LL", "RR", "0110", "1101", "1110101", "0001010", ""]
-)
+junk = names | st.sampled_from(["+1", "-1", "-2", "+9", "0", "2", "2ROOT", "-99999999999", ""])
+junk |= st.sampled_from(["l", "r", "L", "R", "LR", "RL", "LL", "RR", "0110", "1101", "1110101"])
 
 
 @pytest.mark.parametrize("name", ENCODINGS)
@@ -136,3 +137,21 @@ def test_spmrl_features_become_columns_and_come_back():
         ["P", "-", "-", "-"],
     ]
     assert [tag_features.join_tag(row) for row in rows] == tags
+
+
+def binary_trees(start, end, side):
+    """Every binary tree over a span: its sides, leaves and fences in turn, and its nodes."""
+    if end - start == 1:
+        yield [side.lower()], []
+    for cut in range(start + 1, end):
+        for left, right in product(binary_trees(start, cut, "L"), binary_trees(cut, end, "R")):
+            yield [*left[0], side, *right[0]], [*left[1], *right[1], (cut - 1, start, end)]
+
+
+@pytest.mark.parametrize("n", range(1, 6))
+def test_sides_need_no_repair_exactly_when_they_spell_a_tree(n):
+    trees = {tuple(sides): nodes for sides, nodes in binary_trees(0, n, "L")}
+    for sides in product(*["lr", "LR"] * (n - 1), "lr"):
+        nodes, repaired = join_sides(list(sides[::2]), [*sides[1::2], "NONE"])
+        assert repaired == (sides not in trees)
+        assert nodes in trees.values() and nodes == trees.get(sides, nodes)
