@@ -25,7 +25,8 @@ setup(
         for name in find_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
     ],
     package_data={
-        "": ["py.typed", "*.pyi", "*.lark", "*.model"],
+        "": ["py.typed", "*.pyi", "*.lark"],
+        "structkit.core": ["models/*"],
         "structkit.configs": ["*.yaml"],
         "structkit.data_samples": ["*", "*/*"],
     },

@@ -18,7 +18,9 @@ _OUTPUTS = ("output", "output_dependency", "output_constituency", "output_labels
     "--output-constituency story.ptb",
 )
 @click.argument("source", metavar="INPUT", type=options.INPUT, required=False)
-@click.option("--model", type=options.MODEL, help="A model that `train` wrote.")
+@click.option(
+    "--model", type=options.MODEL, help="A model that `train` wrote.  [default: the English parser]"
+)
 @click.option(
     "--from", "kind", type=click.Choice(_KINDS, case_sensitive=False), help="The input's format."
 )
@@ -64,12 +66,8 @@ def command(
     arguments |= {key: value for key, value in given.items() if value is not None}
     if "source" not in arguments:
         raise UsageError("there is no INPUT.", "Name a file, or - for stdin.")
-    if "model" not in arguments:
-        raise UsageError(
-            "there is no model.", "Name one with --model; `structkit train` makes one."
-        )
     for path in [arguments[key] for key in _OUTPUTS if key in arguments] or [None]:
         check_json(as_json, path)
     with reporting() as reporter:
-        summary = decode_file(**arguments, reporter=reporter)
+        summary = decode_file(arguments.pop("model", None), **arguments, reporter=reporter)
     print_summary(summary, as_json)

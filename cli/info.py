@@ -10,19 +10,21 @@ from structkit.core.base.errors import UsageError
 
 
 @click.command(epilog="Example: structkit info parser.model --plot -o curve.svg")
-@click.argument("model", type=_options.MODEL)
+@click.argument("model", type=_options.MODEL, required=False)
 @_options.as_json
 @click.option("--plot", is_flag=True, help="Draw the learning curve instead.")
 @click.option(
     "-o", "--output", type=_options.OUTPUT, help="With --plot: a .svg, .html or .txt file."
 )
-def command(model: str, as_json: bool, plot: bool, output: str | None) -> None:
-    """Print the kind, size, tasks, dev scores and config of MODEL.
+def command(model: str | None, as_json: bool, plot: bool, output: str | None) -> None:
+    """Print the kind, size, tasks, dev scores and config of MODEL, or of the English parser.
 
     MODEL.partial, the checkpoint of a run in progress, has a learning curve too.
     """
+    from structkit.core.base.archive import ENGLISH_PARSER
     from structkit.core.jobs.describing import describe_model, plot_history
 
+    model = str(ENGLISH_PARSER) if model is None else model
     if output is not None and not plot:
         raise UsageError("-o names the file for --plot.", "Add --plot, or redirect stdout.")
     if plot:

@@ -1,1 +1,15 @@
+# Both kinds of tree from one small BiLSTM. These values are also the defaults of every config,
+# but for `max_minutes`. docs/training.md explains each key.
+word_dim: 96
+char_hidden_dim: 128
+layers: 3
+hidden_dim: 256
+head_dim: 256
+dropout: 0.25
+word_dropout: 0.15
+learning_rate: 0.004
+weight_decay: 0.1
+batch_words: 512
+epochs: 100
+evaluate_every: 1
 max_minutes: 10

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ from structkit.core.base.errors import InputError, StructkitError, UsageError
 from structkit.core.base.files import PathArg, atomic_path, is_standard_stream, require_file
 
 FORMAT_VERSION = 1
+ENGLISH_PARSER = Path(__file__).parent.parent / "models" / "english.model"
+"""The model that ships; docs/model-card.md describes it."""
 _MANIFEST, _ARRAYS = "manifest.json", "arrays.safetensors"
 _RESTORE = "Copy the model file again, or train it again."
 

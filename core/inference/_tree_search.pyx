@@ -7,6 +7,16 @@ from libc.math cimport INFINITY, exp, log1p
 cdef enum:
     CLASS, SOURCE, TARGET, PUSH, LOWEST, HIGHEST
 
+cdef enum:
+    CLASSES = 4
+
+
+cdef inline double step_score(
+    const double[:, ::1] scores, Py_ssize_t row, int label_class, Py_ssize_t depth
+) noexcept nogil:
+    """A row has a score for each class, then for each depth; the last stands for all deeper."""
+    return scores[row, label_class] + scores[row, min(CLASSES + depth, scores.shape[1] - 1)]
+
 
 cdef inline double log_add(double a, double b) noexcept nogil:
     if a < b:
@@ -19,7 +29,7 @@ cdef void fill(
     int final, bint total, double[:, :, ::1] table,
 ) noexcept nogil:
     cdef Py_ssize_t t, m, depth, q, top
-    cdef double score, value
+    cdef double value
     cdef const int *move
     cdef double *cell
     for t in range(steps, -1, -1):
@@ -33,11 +43,11 @@ cdef void fill(
             continue
         for m in range(moves.shape[1]):
             move = &moves[t % 2, m, 0]
-            score = scores[first + t, move[CLASS]]
             for depth in range(
                 max(move[LOWEST] - move[PUSH], 0), min(move[HIGHEST] - move[PUSH], top) + 1
             ):
-                value = score + table[t + 1, depth + move[PUSH], move[TARGET]]
+                value = step_score(scores, first + t, move[CLASS], depth + move[PUSH])
+                value += table[t + 1, depth + move[PUSH], move[TARGET]]
                 cell = &table[t, depth, move[SOURCE]]
                 cell[0] = log_add(cell[0], value) if total else max(cell[0], value)
 
@@ -58,7 +68,8 @@ cdef void follow(
             move = &moves[t % 2, m, 0]
             if move[SOURCE] != state or not move[LOWEST] <= depth + move[PUSH] <= move[HIGHEST]:
                 continue
-            value = scores[first + t, move[CLASS]] + table[t + 1, depth + move[PUSH], move[TARGET]]
+            value = step_score(scores, first + t, move[CLASS], depth + move[PUSH])
+            value += table[t + 1, depth + move[PUSH], move[TARGET]]
             if draws == NULL:
                 if value > best:
                     best, chosen = value, move

@@ -7,6 +7,9 @@ state of a small automaton, and is searched in time linear in the steps.
 
 Depth counts centre-embedding, which stays near 10 in treebanks. It is capped at `MAX_DEPTH`,
 which only sentences of more than twice as many words could reach.
+
+Sides are relative: one wrong side shifts all that follows it. So a word may also have scores for
+the stack's depth after its leaf, which anchor the sides at no cost to exactness.
 """
 
 import heapq
@@ -77,7 +80,8 @@ class TreeSearch:
     """Search for a grammar, given the class of each leaf and fence label; -1 bars a label.
 
     Scores are `[words, labels]`, and results are `[2, words]`: leaf labels, then fence labels.
-    The last word has no fence, so it gets a barred label.
+    The last word has no fence, so it gets a barred label. `depths` has a column for each depth
+    from 1, and its last column stands for all deeper ones.
     """
 
     def __init__(
@@ -92,14 +96,16 @@ class TreeSearch:
         rows = [[*moves, *padding][:width] for moves in (grammar.leaves, grammar.fences)]
         self._moves = np.array(rows, np.int32)
 
-    def best(self, leaves: Scores, fences: Scores, lengths: Sequence[int]) -> Labels:
+    def best(
+        self, leaves: Scores, fences: Scores, lengths: Sequence[int], depths: Scores | None = None
+    ) -> Labels:
         """Give the best tree of each of several sentences, whose words follow one another.
 
         Where the label sets can spell no tree of some length, each word gets its best labels.
         """
         if sum(lengths) != len(leaves) or min(lengths) < 1:
             raise ValueError("the lengths must be positive and add up to the rows of the scores")
-        scores, winners = self._class_maxima(leaves, fences)
+        scores, winners = self._class_maxima(leaves, fences, depths)
         classes = np.full(len(scores), -1, np.int32)
         sizes, table = np.array(lengths, np.int64), self._table(max(lengths))
         _tree_search.best_paths(scores, sizes, self._moves, self._final, table, classes)
@@ -110,10 +116,15 @@ class TreeSearch:
         return labels
 
     def sample(
-        self, leaves: Scores, fences: Scores, n_samples: int, rng: np.random.Generator
+        self,
+        leaves: Scores,
+        fences: Scores,
+        n_samples: int,
+        rng: np.random.Generator,
+        depths: Scores | None = None,
     ) -> Labels:
         """Draw `[n_samples, 2, words]` labels, each tree in proportion to exp of its score."""
-        scores = np.full((2 * len(leaves), _CLASSES), -np.inf)
+        scores = _step_scores(len(leaves), depths)
         members = self._members()
         for parity, labels in enumerate((leaves, fences)):
             for c, own in enumerate(members[parity]):
@@ -132,13 +143,15 @@ class TreeSearch:
                     drawn[samples, parity, words] = own[draw(labels[:, own], words, rng)]
         return drawn
 
-    def ranked(self, leaves: Scores, fences: Scores) -> Iterator[tuple[float, Labels]]:
+    def ranked(
+        self, leaves: Scores, fences: Scores, depths: Scores | None = None
+    ) -> Iterator[tuple[float, Labels]]:
         """Yield every valid sequence of one sentence with its score, best first.
 
         This is A* whose estimate, the best completion, is exact. A partial path also carries the
         rank of its last label within its class, so that worse labels are tried only when due.
         """
-        scores, _ = self._class_maxima(leaves, fences)
+        scores, _ = self._class_maxima(leaves, fences, depths)
         table = self._table(len(leaves))
         _tree_search.completions(scores, self._moves, self._final, False, table)
         members, steps = self._members(), len(scores) - 1
@@ -158,7 +171,8 @@ class TreeSearch:
         def extend(score: float, step: int, depth: int, state: int, path: Any) -> None:
             for move in (self._grammar.leaves, self._grammar.fences)[step % 2]:
                 if move.source == state and move.lowest <= depth + move.push <= move.highest:
-                    offer(score, step, depth + move.push, move, 0, path)
+                    anchor = scores[step, min(_CLASSES + depth + move.push, scores.shape[1] - 1)]
+                    offer(score + float(anchor), step, depth + move.push, move, 0, path)
 
         extend(0.0, 0, 0, 0, None)
         while queue:
@@ -186,15 +200,24 @@ class TreeSearch:
         return np.empty((2 * n_words, depths, self._grammar.n_states))
 
     def _class_maxima(
-        self, leaves: Scores, fences: Scores
+        self, leaves: Scores, fences: Scores, depths: Scores | None
     ) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-        scores = np.full((2 * len(leaves), _CLASSES), -np.inf)
-        winners = np.zeros(scores.shape, np.int32)
+        scores = _step_scores(len(leaves), depths)
+        winners = np.zeros((len(scores), _CLASSES), np.int32)
         for parity, labels in enumerate((leaves, fences)):
             if labels.shape != (len(leaves), len(self._class_of[parity])):
                 raise ValueError("scores need one row per word and one column per label")
             _tree_search.best_in_class(labels, self._class_of[parity], parity, scores, winners)
         return scores, winners
+
+
+def _step_scores(n_words: int, depths: Scores | None) -> NDArray[np.float64]:
+    """Give a row per step: its classes, barred so far, and then its depths from 0."""
+    scores = np.zeros((2 * n_words, _CLASSES + 1 + (0 if depths is None else depths.shape[1])))
+    scores[:, :_CLASSES] = -np.inf
+    if depths is not None:
+        scores[::2, _CLASSES + 1 :] = depths
+    return scores
 
 
 def draw(scores: Scores, rows: NDArray[np.int64], rng: np.random.Generator) -> Labels:

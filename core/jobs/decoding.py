@@ -1,5 +1,6 @@
 """`decode`: run a trained parser or tagger over a file, streaming."""
 
+import gc
 import tempfile
 import time
 from collections import Counter
@@ -7,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from structkit.core.base.archive import read_manifest
+from structkit.core.base.archive import ENGLISH_PARSER, read_manifest
 from structkit.core.base.config import convert_setting, last_setting, read_settings
 from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg, check_outputs, open_output, require_file, suffix
@@ -24,7 +25,7 @@ _FORMATS = {"dependency": "conll", "constituency": "brackets", "labels": "labels
 
 
 def decode_file(
-    model: PathArg,
+    model: PathArg | None,
     source: PathArg,
     output: PathArg | None = None,
     *,
@@ -44,8 +45,11 @@ def decode_file(
     precision: Literal["auto", "fp32", "bf16"] = "auto",
     reporter: Reporter = SILENT,
 ) -> dict[str, object]:
-    """Parse or tag `source`, and give counts, timings and any scores against the gold files."""
-    started = time.perf_counter()
+    """Parse or tag `source`, and give counts, timings and any scores against the gold files.
+
+    With no `model`, the English parser that ships is used.
+    """
+    started, model = time.perf_counter(), ENGLISH_PARSER if model is None else model
     if not Path(model).exists() and Path(f"{model}.model").exists():  # the original names a prefix
         model = f"{model}.model"
     named = {
@@ -76,6 +80,9 @@ def decode_file(
     examples = read_shard(lambda: read_examples(source, kind, loaded), shard, source)
     counts: Counter[str] = Counter(sentences=0, words=0, repaired=0)
     with ExitStack() as stack:
+        # Each full collection would walk all of torch's objects again, for a quarter of the time.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         streams = [
             (WRITERS[what], stack.enter_context(open_output(path))) for what, path in outputs
         ]

@@ -41,7 +41,8 @@ class Grid:
 def ranges(starts: Indices, lengths: Indices, step: int = 1) -> Indices:
     """Concatenate the ranges with these starts and lengths."""
     before = np.cumsum(lengths) - lengths
-    return np.repeat(starts - step * before, lengths) + step * np.arange(lengths.sum())
+    firsts: Indices = np.repeat(starts - step * before, lengths)
+    return firsts + step * np.arange(len(firsts))
 
 
 def packed_grids(

@@ -50,13 +50,20 @@ class PretrainedEncoder(nn.Module):
         model.get_input_embeddings().requires_grad_(False)
 
     @classmethod
-    def download(cls, name: str) -> "PretrainedEncoder":
-        """Load an encoder by its name on the hub, or from a folder."""
+    def download(cls, name: str, layers: int | None = None) -> "PretrainedEncoder":
+        """Load an encoder by its name on the hub, or from a folder; or just its lowest layers."""
         transformers = _transformers()
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if layers is not None:
+                config.num_hidden_layers = min(layers, config.num_hidden_layers)
             model = transformers.AutoModel.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, attn_implementation="eager"
+                name,
+                config=config,
+                trust_remote_code=False,
+                dtype=torch.float32,
+                attn_implementation="eager",
             )
             tokenizer_json = tokenizer.backend_tokenizer.to_str()
         except (OSError, ValueError, AttributeError) as error:
@@ -89,7 +96,7 @@ class PretrainedEncoder(nn.Module):
         """Give `[words, features]`, for the sentences' words one after another."""
         rows: list[list[int]] = []
         places: list[tuple[int, int]] = []  # the row and column that speak for each piece
-        counts = []
+        counts: list[int] = []
         for words in sentences:
             by_word = [self._pieces(word) for word in words]
             counts += map(len, by_word)
@@ -110,6 +117,15 @@ class PretrainedEncoder(nn.Module):
         flat = torch.tensor([row * width + column for row, column in places], device=device)
         offsets = torch.from_numpy(np.cumsum(counts) - counts).to(device)
         return F.embedding_bag(flat, states.flatten(0, 1).float(), offsets, mode="mean")
+
+    def embed(self, words: list[str]) -> Tensor:
+        """Give `[words, features]` from the table of pieces alone, with no context."""
+        by_word = [self._pieces(word) for word in words]
+        counts = np.array([len(own) for own in by_word])
+        table = self.model.get_input_embeddings().weight
+        pieces = torch.tensor([piece for own in by_word for piece in own], device=table.device)
+        offsets = torch.from_numpy(np.cumsum(counts) - counts).to(table.device)
+        return F.layer_norm(F.embedding_bag(pieces, table, offsets, mode="mean"), table.shape[1:])
 
     def _split(self, word: str) -> list[int]:
         # The space marks the start of a word for byte-level vocabularies; others drop it.

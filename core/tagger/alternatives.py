@@ -9,17 +9,11 @@ import numpy as np
 from structkit.core.inference.tree_search import Labels, Scores, draw
 from structkit.core.structures.dependency_tree import DependencyTree
 from structkit.core.structures.phrase_tree import PhraseTree
-from structkit.core.tagger.decoding import LayerDecoder
+from structkit.core.tagger.decoding import LayerDecoder, log_softmax
 from structkit.core.tagger.prediction import Confidence, Prediction, Ranked
 
 SAMPLES = 100
 _SPELLINGS_PER_TREE = 200  # a tree can have several; the search gives up after this many for each
-
-
-def log_softmax(scores: Scores) -> Scores:
-    # Importing scipy for this would add a quarter of a second to every `decode`.
-    normalised: Scores = scores - np.logaddexp.reduce(scores, 1, keepdims=True)
-    return normalised
 
 
 def parts_of(tree: DependencyTree | PhraseTree) -> Sequence[Hashable]:
@@ -34,19 +28,24 @@ def best_trees(
 ) -> list[Ranked]:
     """Give up to k distinct trees, each with the score of its best spelling, best first.
 
-    The two searched tasks vary; any other keeps its best labels.
+    The two searched tasks vary; any other keeps its best labels. Among equals, the prediction's
+    own tree goes first.
     """
     assert decoder.search is not None
     leaves, fences = (log_softmax(scores[task]) for task in decoder.tasks[:2])
     labels = {task: scores[task].argmax(1) for task in decoder.tasks}
     found: dict[Hashable, Ranked] = {}
-    for score, sides in islice(decoder.search.ranked(leaves, fences), k * _SPELLINGS_PER_TREE):
+    own = prediction.dependencies if decoder.encoding.layer == "dependency" else prediction.phrases
+    spellings = decoder.search.ranked(leaves, fences, decoder.depths(scores))
+    for score, sides in islice(spellings, k * _SPELLINGS_PER_TREE):
+        if own and not found:
+            found[tuple(parts_of(own))] = Ranked(own, score)
         labels.update(zip(decoder.tasks, sides, strict=False))
         tree, _ = decoder.tree(prediction, decoder.parts(labels))
         found.setdefault(tuple(parts_of(tree)), Ranked(tree, score))
-        if len(found) == k:
+        if len(found) >= k:
             break
-    return list(found.values())
+    return list(found.values())[:k]
 
 
 def best_sequences(
@@ -86,7 +85,8 @@ def tree_confidence(
     own = [scores[task] / np.float32(temperature) for task in decoder.tasks]
     drawn = []
     if decoder.search is not None:
-        drawn = list(decoder.search.sample(own[0], own[1], n_samples, rng).swapaxes(0, 1))
+        depths = decoder.depths(scores, temperature)
+        drawn = list(decoder.search.sample(own[0], own[1], n_samples, rng, depths).swapaxes(0, 1))
     rows = np.tile(np.arange(n_words), n_samples)
     drawn += [draw(task, rows, rng).reshape(n_samples, n_words) for task in own[len(drawn) :]]
     samples, repeats = np.unique(np.stack(drawn, 1), axis=0, return_counts=True)

@@ -10,9 +10,9 @@ from structkit.core.inference.tree_search import Scores
 from structkit.core.tagger.alternatives import (
     best_sequences,
     best_trees,
-    log_softmax,
     tree_confidence,
 )
+from structkit.core.tagger.decoding import log_softmax
 from structkit.core.tagger.model import Model
 from structkit.core.tagger.prediction import Confidence, Prediction, Ranked
 from structkit.core.tagger.schema import Example

@@ -45,6 +45,7 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     constituency_weight: Amount = 1.0
     tags: Literal["upos", "xpos"] = "upos"
     tags_weight: Amount = 0.5
+    stack_weight: Amount = 0.5
     function_tags: bool = False
     join_char: str = "~"
     tasks: PositiveCount | None = None
@@ -69,6 +70,7 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     features: tuple[str | Feature, ...] = ()
     feature_dim: PositiveSize = 20
     pretrained: str | None = None
+    pretrained_layers: Count | None = None
     pretrained_rate: PositiveAmount = 1e-4
 
     # Network
@@ -83,17 +85,22 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
 
     # Learning
     dropout: Fraction = 0.25
-    word_dropout: Fraction = 0.2
-    label_smoothing: Fraction = 0.0
-    batch_words: PositiveCount = 1024
+    word_dropout: Fraction = 0.15
+    label_smoothing: Fraction = 0.05
+    batch_words: PositiveCount = 512
     batch_size: PositiveCount | None = None
     loss_per: Literal["word", "sentence", "batch"] = "word"
-    learning_rate: PositiveAmount = 5e-3
-    weight_decay: Amount = 0.05
+    learning_rate: PositiveAmount = 4e-3
+    weight_decay: Amount = 0.1
     clip: PositiveAmount | None = 2.0
     warmup_steps: Count = 50
     epochs: PositiveCount = 100
     average_decay: Fraction = 0.0
+
+    @property
+    def contextual(self) -> bool:
+        """Whether a pretrained encoder reads whole sentences, not just each word's pieces."""
+        return self.pretrained is not None and self.pretrained_layers != 0
 
     @property
     def feature_list(self) -> list[Feature]:

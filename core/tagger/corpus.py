@@ -8,6 +8,7 @@ from pathlib import Path
 from structkit.core.base.errors import InputError, UsageError, suggest
 from structkit.core.base.files import Source
 from structkit.core.base.reporting import Reporter
+from structkit.core.encodings.sides import stack_depths
 from structkit.core.formats.brackets import read_brackets
 from structkit.core.formats.conll import read_conll
 from structkit.core.formats.kinds import kind_by_suffix
@@ -16,7 +17,8 @@ from structkit.core.formats.pairing import paired
 from structkit.core.structures.phrase_tree import without_traces
 from structkit.core.tagger import label_files, treebanks
 from structkit.core.tagger.config import TaggerConfig
-from structkit.core.tagger.schema import Example, Schema
+from structkit.core.tagger.decoding import LayerDecoder
+from structkit.core.tagger.schema import DEPTHS, Example, Schema, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +47,25 @@ def read_corpus(config: TaggerConfig, reporter: Reporter) -> Corpus:
     for task in corpus.schema.tasks:
         counts = Counter(label for e in corpus.train for label in e.columns.get(task.name, ()))
         task.labels = [label for label, _ in counts.most_common()]
+    if config.stack_weight:
+        _add_stack_tasks(corpus, config.stack_weight)
     learnable = [e for e in corpus.train if any(t.name in e.columns for t in corpus.schema.tasks)]
     if unused := len(corpus.train) - len(learnable):
         reporter.note(f"{unused:,} sentences have only a kind of tree that the config turns off.")
     return Corpus(corpus.schema, learnable, corpus.dev, corpus.test)
+
+
+def _add_stack_tasks(corpus: Corpus, weight: float) -> None:
+    """Have the stack's depth predicted for each layer that is searched exactly."""
+    labels = [str(depth) for depth in range(1, DEPTHS + 1)]
+    for layer in corpus.schema.main_layers.values():
+        if LayerDecoder(layer, corpus.schema).search is None:
+            continue
+        name, (leaves, fences, *_) = layer.stack_task(), layer.task_names()
+        corpus.schema.tasks.append(Task(name, weight, main=False, labels=labels))
+        for columns in (example.columns for example in corpus.train if leaves in example.columns):
+            depths = stack_depths(columns[leaves], columns[fences])
+            columns[name] = [labels[min(depth, DEPTHS) - 1] for depth in depths]
 
 
 def _by_kind(paths: Sequence[str], config: TaggerConfig) -> dict[str, list[Source]]:

@@ -12,6 +12,8 @@ from structkit.core.inference.tree_search import Labels, Scores
 from structkit.core.tagger.prediction import Prediction
 from structkit.core.tagger.schema import Example, Schema, TreeLayer
 
+_STACK_SHARE = np.float32(0.5)  # the depths repeat what the sides say, so they count for less
+
 
 class LayerDecoder:
     """Decodes one kind of tree. `tasks` are its places among the model's tasks."""
@@ -21,6 +23,7 @@ class LayerDecoder:
         names = [task.name for task in schema.tasks]
         self.tasks = [names.index(name) for name in layer.task_names()]
         own = [schema.tasks[i] for i in self.tasks]
+        self._stack = names.index(layer.stack_task()) if layer.stack_task() in names else None
         self.search = None
         if not any(task.crf for task in own[:2]):
             self.search = self.encoding.search([task.labels for task in own])
@@ -41,12 +44,18 @@ class LayerDecoder:
             tree = replace(tree, brackets=[(wrapper, 0, len(words)), *tree.brackets])
         return tree, repaired
 
+    def depths(self, scores: Sequence[Scores], temperature: float = 1.0) -> Scores | None:
+        """Give the scores that the search adds for the stack's depth, if the model has them."""
+        if self._stack is None:
+            return None
+        return log_softmax(scores[self._stack] / np.float32(temperature)) * _STACK_SHARE
+
     def best(self, scores: Sequence[Scores], lengths: Sequence[int]) -> dict[int, Labels]:
         """Give the labels of the best valid trees for the tasks that are searched together."""
         if self.search is None:
             return {}
         leaves, fences = self.tasks[:2]
-        found = self.search.best(scores[leaves], scores[fences], lengths)
+        found = self.search.best(scores[leaves], scores[fences], lengths, self.depths(scores))
         return {leaves: found[0], fences: found[1]}
 
 
@@ -79,6 +88,13 @@ def build_predictions(
         predictions.append(prediction)
         start = end
     return predictions
+
+
+def log_softmax(scores: Scores) -> Scores:
+    # Importing scipy for this would add a quarter of a second to every `decode`.
+    shifted = scores - scores.max(1, keepdims=True)
+    normalised: Scores = shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
+    return normalised
 
 
 def strings(values: Sequence[str]) -> NDArray[np.object_]:

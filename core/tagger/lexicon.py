@@ -37,6 +37,7 @@ class Numbered:
     starts: Indices
     types: Indices
     features: list[Indices]
+    type_forms: list[str]
     type_words: Indices
     type_lengths: Indices
     type_starts: Indices
@@ -112,6 +113,7 @@ class Lexicon:
             np.cumsum(lengths) - lengths,
             _array(map(type_of.__getitem__, words)),
             features,
+            forms,
             _array(known.get(word_key(form, config), UNKNOWN) for form in forms),
             type_lengths,
             np.cumsum(type_lengths) - type_lengths,

@@ -77,7 +77,7 @@ class Model:
     def _scores(self, text: Numbered) -> Iterator[tuple[Grid, list[Scores]]]:
         """Yield batches of sentences, with `[words, labels]` scores for each task."""
         network = self.network
-        if network.pretrained is None:
+        if not self.config.contextual:
             grids = packed_grids(text.lengths, _SLOTS, _LEAST_WIDTH)
         else:
             grids = sorted_grids(text.lengths, _SLOTS)
@@ -93,7 +93,7 @@ class Model:
 
     def _best_labels(self, scores: list[Scores], lengths: Indices) -> dict[int, Labels]:
         """Give the best label numbers of each task that is output."""
-        labels = {}
+        labels: dict[int, Labels] = {}
         for decoder in self.decoders.values():
             labels |= decoder.best(scores, lengths.tolist())
         for index, task in enumerate(self.schema.tasks):

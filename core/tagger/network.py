@@ -16,6 +16,7 @@ from structkit.core.tagger.lexicon import FIRST_CHARACTER, UNKNOWN, Numbered, Vo
 from structkit.core.tagger.schema import Task
 
 _TYPES_AT_ONCE = 1024
+_PIECES_DIM = 160
 
 
 class Network(nn.Module):
@@ -41,7 +42,13 @@ class Network(nn.Module):
             nn.Embedding(len(values) + 1, dim)
             for values, dim in zip(vocabulary.features.values(), dims, strict=True)
         )
-        n_in = config.word_dim + sum(dims) + sum(m.n_out for m in (self.speller, pretrained) if m)
+        n_in = config.word_dim + sum(dims) + (self.speller.n_out if self.speller else 0)
+        self.pieces = None
+        if pretrained and config.contextual:
+            n_in += pretrained.n_out
+        elif pretrained:
+            self.pieces = nn.Linear(pretrained.n_out, _PIECES_DIM)
+            n_in += _PIECES_DIM
         self.encoder = Encoder(
             config.encoder,
             n_in,
@@ -65,11 +72,17 @@ class Network(nn.Module):
         return head if isinstance(head, ChainCRF) else None
 
     def spell(self, text: Numbered, types: Indices) -> Tensor:
-        """Give the character vectors of some word types."""
-        if self.speller is None:
-            return self.heads.weight.new_zeros(len(types), 0)
-        chunks = np.split(types, range(_TYPES_AT_ONCE, len(types), _TYPES_AT_ONCE))
-        return torch.cat([self.speller(*text.spellings(chunk)) for chunk in chunks])
+        """Give the vectors that some word types get from their characters and pieces."""
+        parts = [self.heads.weight.new_zeros(len(types), 0)]
+        if self.speller is not None:
+            chunks = np.split(types, range(_TYPES_AT_ONCE, len(types), _TYPES_AT_ONCE))
+            parts.append(torch.cat([self.speller(*text.spellings(chunk)) for chunk in chunks]))
+        if self.pretrained is not None and self.pieces is not None:
+            # Rounding the count up lets the shapes repeat.
+            rounded = np.resize(types, -(-len(types) // 64) * 64).tolist()
+            pieces = self.pretrained.embed([text.type_forms[i] for i in rounded])
+            parts.append(self.pieces(pieces)[: len(types)].float().tanh())
+        return torch.cat(parts, 1)
 
     def forward(self, text: Numbered, grid: Grid, spellings: Tensor | None = None) -> Tensor:
         """Give `[words, labels of all tasks]` for a grid's sentences, one after another.
@@ -104,7 +117,7 @@ class Network(nn.Module):
         parts = [self.words(words), spelt]
         for embedding, values in zip(self.features, text.features, strict=True):
             parts.append(embedding(self._tensor(values[positions])))
-        if self.pretrained is not None:
+        if self.pretrained is not None and self.pieces is None:
             plain = [list(map(unescape_word, text.sentences[i].words)) for i in sentences]
             parts.append(self.pretrained(plain))
         dtype = working_dtype(self.heads.weight)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from structkit.core.base.archive import ENGLISH_PARSER
 from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg
 from structkit.core.formats.kinds import check_sentence_length
@@ -35,14 +36,14 @@ class Parse:
 
 
 class Parser:
-    """A trained parser or tagger.
+    """A trained parser or tagger; by default, the English parser that ships.
 
-    >>> parses = Parser("parser.model").parse("Owls hoot. Mice hide.")  # doctest: +SKIP
+    >>> parses = Parser().parse("Owls hoot. Mice hide.")  # doctest: +SKIP
     """
 
     def __init__(
         self,
-        model: PathArg,
+        model: PathArg = ENGLISH_PARSER,
         *,
         device: str | None = None,
         threads: int | None = None,

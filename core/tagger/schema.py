@@ -17,6 +17,7 @@ from structkit.core.structures.sentence import FEATS, LEMMA, UPOS, XPOS, Sentenc
 
 CONLL_COLUMNS = {"upos": UPOS, "xpos": XPOS, "lemma": LEMMA, "feats": FEATS}
 TREE_TAG = "tag"
+DEPTHS = 6  # of the stack that are told apart; the last stands for all deeper ones
 
 
 @dataclass(slots=True)
@@ -61,6 +62,10 @@ class TreeLayer(Struct):
     def task_names(self) -> list[str]:
         encoding = self.encoding()
         return [f"{encoding.layer}:{name}" for name in encoding.task_names]
+
+    def stack_task(self) -> str:
+        """Name the task that predicts the stack's depth, which guides an exact search."""
+        return f"{self.encoding().layer}:stack"
 
 
 class Schema(Struct):

@@ -52,7 +52,9 @@ def train(
     vocabulary = build_vocabulary(corpus.train, schema.features, config, vectors.words)
     splitter = Splitter.learn([e.dependencies for e in corpus.train if e.dependencies])
     torch.manual_seed(config.seed)
-    pretrained = PretrainedEncoder.download(config.pretrained) if config.pretrained else None
+    pretrained = None
+    if config.pretrained:
+        pretrained = PretrainedEncoder.download(config.pretrained, config.pretrained_layers)
     model = Model(config, schema, vocabulary, splitter, runtime, pretrained)
     vectors.copy_into(model.network, vocabulary)
 
@@ -107,7 +109,7 @@ class _TaggerTrainee(Trainee[Grid]):
             return one_to_a_row(lengths, chunked(order, config.batch_size))
         # A small corpus gets small batches, or an epoch would be too few steps to learn from.
         slots = min(config.batch_words, max(128, 2 ** int(np.log2(lengths.sum() / 24 + 1))))
-        if config.pretrained:
+        if config.contextual:
             return sorted_grids(lengths, slots, rng)
         return packed_grids(lengths, slots, _LEAST_WIDTH, rng)
 
@@ -121,7 +123,7 @@ class _TaggerTrainee(Trainee[Grid]):
         network, sentences = self.model.network, batch.sentences
         scores = network(self.text, batch)
         gold = torch.from_numpy(self.labels[:, self.text.positions(sentences)]).to(scores.device)
-        total = scores.new_zeros(())
+        total: Tensor = scores.new_zeros(())
         for index, own in enumerate(scores.split(network.sizes, 1)):
             if crf := network.crf(index):
                 labelled = self.labels[index, self.text.starts[sentences]] != _NO_LABEL

@@ -8,10 +8,10 @@ import pytest
 from random_trees import projective_trees
 
 from structkit.core.encodings.hexa import Hexa
-from structkit.core.encodings.sides import join_sides
+from structkit.core.encodings.sides import join_sides, stack_depths
 from structkit.core.encodings.tetra import Tetra
-from structkit.core.tagger.alternatives import best_sequences, best_trees, log_softmax, parts_of
-from structkit.core.tagger.decoding import LayerDecoder
+from structkit.core.tagger.alternatives import best_sequences, best_trees, parts_of
+from structkit.core.tagger.decoding import LayerDecoder, log_softmax
 from structkit.core.tagger.prediction import Prediction
 from structkit.core.tagger.schema import Schema, Task, TreeLayer
 
@@ -86,6 +86,29 @@ def test_best_and_k_best_equal_enumeration(setup, n):
             best_of.setdefault(tree, score)
         found = best_trees(decoder, Prediction(["w"] * n), scores, 12)
         assert [tuple(parts_of(item.value)) for item in found] == list(best_of)[:12]
+
+
+@pytest.mark.parametrize("setup", [HEXA, TETRA], ids=["hexa", "tetra"])
+@pytest.mark.parametrize("n_depths", [1, 2, 6])
+def test_scores_for_the_stack_count_in_best_ranked_and_sampled_trees(setup, n_depths):
+    search, rng = decoder_for(setup).search, np.random.default_rng(n_depths)
+    scores, sequences = random_scores(setup, 4, rng), list(valid_sequences(setup, 4))
+    depths = 2 * rng.normal(size=(4, n_depths)).astype(np.float32)
+
+    def deepest(labels):
+        spelt = ([setup[1][i][label] for label in labels[i]] for i in (0, 1))
+        return np.array(stack_depths(*spelt))
+
+    def guided(labels):
+        return total(scores, labels) + depths[range(4), deepest(labels).clip(1, n_depths) - 1].sum()
+
+    totals = np.array([guided(labels) for labels in sequences])
+    assert guided(search.best(*scores[:2], [4], depths)) == pytest.approx(totals.max())
+    ranked = [score for score, _ in islice(search.ranked(*scores[:2], depths), 100)]
+    assert ranked == pytest.approx(sorted(totals, reverse=True)[:100], abs=1e-5)
+    expected = np.average([deepest(labels) for labels in sequences], 0, np.exp(totals))
+    drawn = [deepest(labels) for labels in search.sample(*scores[:2], 4000, rng, depths)]
+    assert np.mean(drawn, 0) == pytest.approx(expected, abs=0.04)
 
 
 def test_the_rooted_grammar_reaches_every_projective_tree():

@@ -1,0 +1,12 @@
+# A wider BiLSTM that also knows words from RoBERTa's table of word pieces, but runs none of its
+# layers. Needs the `transformers` extra. For languages other than English:
+#   --set pretrained=google-bert/bert-base-multilingual-cased
+extends: parser-fast
+pretrained: FacebookAI/roberta-base
+pretrained_layers: 0
+hidden_dim: 384
+head_dim: 384
+learning_rate: 0.003
+epochs: 45
+evaluate_every: 3
+max_minutes: 40

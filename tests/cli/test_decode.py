@@ -1,0 +1,165 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from tiny_parser import TINY
+
+from structkit.core.formats.brackets import read_brackets
+from structkit.core.formats.conll import format_conll, read_conll
+from structkit.core.jobs.training import train_model
+from structkit.core.structures.phrase_tree import PhraseTree, unescape_word
+from structkit.core.structures.sentence import DEPREL, HEAD, UPOS, XPOS
+from structkit.core.tagger import Parser
+
+STORED = Path(__file__).parent.parent / "stored/v1"
+PREDICTED = (UPOS, XPOS, HEAD, DEPREL)
+
+
+@pytest.fixture(scope="module")
+def model(samples, tmp_path_factory):
+    path = tmp_path_factory.mktemp("parser") / "parser.model"
+    train, dev = (
+        [samples / f"parsing/{s}.{x}" for x in ("conllu", "ptb")] for s in ("train", "dev")
+    )
+    train_model(path, train=train, dev=dev, overrides=TINY | {"epochs": 8, "evaluate_every": 4})
+    return path
+
+
+def blanked(path):
+    sentences = list(read_conll(path))
+    for row in (row for sentence in sentences for row in sentence.rows):
+        for column in PREDICTED:
+            row[column] = "_"
+    return "".join(map(format_conll, sentences))
+
+
+def test_it_parses_from_words_alone_and_keeps_the_rest_of_the_file(run, samples, model):
+    arcs, phrases = samples / "parsing/test.conllu", samples / "parsing/test.ptb"
+    Path("blank.conllu").write_text(blanked(arcs))
+    gold = ["--gold-dependency", arcs, "--gold-constituency", phrases]
+    summary = run(
+        "decode", "--model", model, "blank.conllu", "-o", "out.conllu", *gold, "--json"
+    ).json
+    assert summary["dependency"]["las"] > 60 and summary["constituency"]["f1"] > 60
+    assert summary["repaired"] == 0
+    assert blanked("out.conllu") == blanked(arcs)
+    assert run("decode", "--model", model, arcs).out == Path("out.conllu").read_text()
+    trees = run("decode", "--model", model, phrases, "--output-constituency", "-").out
+    assert trees == run("decode", "--model", model, arcs, "--output-constituency", "-").out
+
+
+def test_a_thousand_words_parse_to_valid_trees(run, model):
+    Path("long.tok").write_text("the owl ( hoots ) " * 200)
+    run(
+        "decode",
+        "--model",
+        model,
+        "long.tok",
+        "-o",
+        "out.conllu",
+        "--output-constituency",
+        "out.ptb",
+    )
+    (sentence,), (tree,) = read_conll("out.conllu"), read_brackets("out.ptb")
+    assert sentence.column(HEAD).count("0") == sentence.column(DEPREL).count("root") == 1
+    assert list(map(unescape_word, tree.words)) == sentence.words and len(tree.words) == 1000
+
+
+def test_raw_text_loses_no_character(run, model):
+    text = "See https://example.org/a?b=(c) now 👩‍👩‍👧!\n\n\nСовы ухают. 猫が鳴く。\n"
+    run("decode", "--model", model, "-", "--from", "text", "-o", "out.conllu", stdin=text)
+    words = [word for sentence in read_conll("out.conllu") for word in sentence.words]
+    assert "".join(words) == "".join(text.split())
+    assert run("decode", "--model", model, "-", "--from", "text", stdin="\n").out == ""
+
+
+def test_k_best_trees_are_distinct_and_led_by_the_best(run, samples, model):
+    source = samples / "parsing/test.conllu"
+    run(
+        "decode",
+        "--model",
+        model,
+        source,
+        "--nbest",
+        4,
+        "--confidence",
+        "-o",
+        "out.jsonl",
+        "--output-dependency",
+        "out.conllu",
+    )
+    records = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    for record in records:
+        for layer, ranked in record["nbest"].items():
+            scores = [tree.pop("score") for tree in ranked]
+            assert scores == sorted(scores, reverse=True) and ranked[0] == record[layer]
+            assert len(set(map(json.dumps, ranked))) == 4
+    assert len(list(read_conll("out.conllu"))) == 4 * len(records)
+
+    arcs = sorted(
+        (sure, (int(row[HEAD]), row[DEPREL]) == (head, relation))
+        for record, gold in zip(records, read_conll(source), strict=True)
+        for sure, row, head, relation in zip(
+            record["confidence"]["dependency"]["parts"],
+            gold.rows,
+            *record["dependency"].values(),
+            strict=True,
+        )
+    )
+    doubted, trusted = (
+        [right for _, right in half] for half in (arcs[: len(arcs) // 2], arcs[len(arcs) // 2 :])
+    )
+    assert sum(trusted) / len(trusted) > sum(doubted) / len(doubted) + 0.1
+
+
+def test_shards_concatenate_to_the_whole(run, samples, model):
+    command = ["decode", "--model", model, samples / "parsing/test.conllu", "--precision", "fp32"]
+    assert "".join(run(*command, "--shard", f"{i}/3").out for i in (1, 2, 3)) == run(*command).out
+
+
+def test_python_gets_conllu_and_nltk_objects(model):
+    first, second = Parser(model).parse("The owl saw a mouse. It left.")
+    assert [token["form"] for token in first.dependencies] == first.tree.leaves()
+    assert second.dependencies.metadata["text"] == "It left."
+    assert PhraseTree.from_nltk(first.tree) == first.prediction.phrases
+
+
+def test_gold_that_does_not_match_leaves_no_output(run, samples, model):
+    data = samples / "parsing"
+    flags = ["--gold-dependency", data / "dev.conllu", "-o", "out.conllu"]
+    assert (
+        "dev.conllu:" in run("decode", "--model", model, data / "test.conllu", *flags, code=1).err
+    )
+    assert not list(Path().iterdir())
+
+
+def test_a_truncated_model_is_one_error(run, samples, model):
+    Path("cut.model").write_bytes(model.read_bytes()[:5000])
+    outcome = run(
+        "decode", "--model", "cut.model", samples / "parsing/story.txt", "-o", "out", code=1
+    )
+    assert outcome.err.startswith("cut.model: this is not a whole structkit model")
+    assert not Path("out").exists()
+
+
+def test_a_stored_model_still_parses_as_it_did(run):
+    expected = STORED / "tagger.conllu"
+    outcome = run("decode", "--model", STORED / "tagger.model", expected, "--precision", "fp32")
+    assert outcome.out == expected.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "absent"),
+    [
+        (["--help"], "numpy torch"),
+        (["encode-trees", "-", "--from", "brackets"], "numpy torch"),
+        (["decode-trees", "-"], "numpy torch"),
+    ],
+)
+def test_light_commands_do_not_import_heavy_libraries(arguments, absent):
+    command = [sys.executable, "-X", "importtime", "-m", "structkit.cli", *arguments]
+    done = subprocess.run(command, input="", capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported and not imported & set(absent.split())
