@@ -1,0 +1,51 @@
+"""Our own parsers for the benchmarks: trained once on one thread, and kept in build/."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from _common import STRUCTKIT, WORK, corpora, measure
+
+
+def gum(split: str) -> list[Path]:
+    """Give a split's dependency and bracket files."""
+    folder = corpora() / "parsing/data/gum"
+    packed = ".xz" if split == "train" else ""
+    return [folder / f"gum-{split}.conllu{packed}", folder / f"gum-{split}.ptb"]
+
+
+def latin(split: str) -> list[Path]:
+    return [corpora() / f"parsing/data/la_circse/la_circse-ud-{split}.conllu"]
+
+
+def train(name: str, train: list[Path], dev: list[Path], *options: object) -> Path:
+    """Train unless the model is there already. Its budget is CPU time, as the peers' is."""
+    model = WORK / "parsers" / f"{name}.model"
+    if not model.exists():
+        files = [part for path in train for part in ("--train", path)]
+        files += [part for path in dev for part in ("--dev", path)]
+        clock = ["--threads", 1, "--set", "clock=cpu"]
+        measure([*STRUCTKIT, "train", *files, *clock, *options, "-o", model, "--resume"])
+    return model
+
+
+def gum_parser(config: str) -> Path:
+    return train(config, gum("train"), gum("dev"), "--config", config)
+
+
+def ask(*arguments: object) -> dict[str, Any]:
+    """Give a command's JSON summary."""
+    summary: dict[str, Any] = json.loads(measure([*STRUCTKIT, *arguments, "--json"]).stdout)
+    return summary
+
+
+def scores(model: Path, gold: list[Path], *options: object) -> dict[str, float]:
+    """Parse the words of the first gold file, and score each kind of tree that has one."""
+    flags = [
+        part
+        for layer, path in zip(("dependency", "constituency"), gold, strict=False)
+        for part in (f"--gold-{layer}", path)
+    ]
+    output = ["-o", model.with_suffix(".conllu"), "--threads", 1]
+    found = ask("decode", "--model", model, gold[0], *flags, *output, *options)
+    return found["dependency"] | {"f1": found.get("constituency", {}).get("f1")}
