@@ -80,9 +80,9 @@ def decode_file(
     examples = read_shard(lambda: read_examples(source, kind, loaded), shard, source)
     counts: Counter[str] = Counter(sentences=0, words=0, repaired=0)
     with ExitStack() as stack:
-        # Each full collection would walk all of torch's objects again, for a quarter of the time.
-        gc.freeze()
-        stack.callback(gc.unfreeze)
+        # At its usual pace the collector would take a third of the time, and find nothing.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(200_000)
         streams = [
             (WRITERS[what], stack.enter_context(open_output(path))) for what, path in outputs
         ]
