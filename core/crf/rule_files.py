@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from structkit.core.base.errors import suggest
 from structkit.core.base.files import PathArg, suffix
+from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.crf.problem import Names, Rules
 from structkit.core.formats.constraints import read_constraints
 from structkit.core.structures.typed_graph import Constraint
@@ -19,7 +20,7 @@ class RuleFiles:
     Set `names` for graphs of bare scores.
     """
 
-    def __init__(self, paths: Iterable[PathArg]) -> None:
+    def __init__(self, paths: Iterable[PathArg], reporter: Reporter = SILENT) -> None:
         self.files: list[PathArg] = []
         self.bound: dict[str, list[Constraint]] = {}
         self.names = Names()
@@ -34,7 +35,9 @@ class RuleFiles:
                 self._programs.append(graph_rules.GraphRules(path))
                 self.files += self._programs[-1].files
                 continue
-            for graph, constraints in read_constraints(path).items():
+            if not (found := read_constraints(path)):
+                reporter.warn(f"{path} holds no constraints.")
+            for graph, constraints in found.items():
                 own = self._general if graph is None else self.bound.setdefault(graph, [])
                 own += constraints
 

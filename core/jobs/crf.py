@@ -54,7 +54,8 @@ def fit_crf(
     if is_standard_stream(output):
         raise UsageError("a model cannot go to stdout.", "Name a file with -o.")
     settings = [*(read_settings(config) if config else ()), *parse_overrides(overrides)]
-    settled, rules = build_config(CRFConfig, settings), _rule_files(constraints, graphs, dev)
+    settled = build_config(CRFConfig, settings)
+    rules = _rule_files(constraints, reporter, graphs, dev)
     partial = Path(f"{os.fspath(output)}.partial")
     check_outputs([output, partial], [graphs, dev, config, *rules.files])
     training, held_out = (
@@ -102,7 +103,8 @@ def predict_crf(
 
     Gives the count of each status and, where there are gold labels, the accuracy of each type.
     """
-    request, rules = Request(solver, time_limit, marginals, nbest), _rule_files(constraints, graphs)
+    request = Request(solver, time_limit, marginals, nbest)
+    rules = _rule_files(constraints, reporter, graphs)
     check_outputs([output], [graphs, model, *rules.files])
     labeller = _Labeller(Model.load(model) if model else None, rules, request)
     checked_first = Path(graphs).is_file() and not is_standard_stream(graphs)
@@ -136,11 +138,13 @@ def predict_crf(
     return {"graphs": statuses.total(), **statuses, **_scores(pairs, confusion)}
 
 
-def _rule_files(constraints: PathArg | Sequence[PathArg], *others: PathArg | None) -> RuleFiles:
+def _rule_files(
+    constraints: PathArg | Sequence[PathArg], reporter: Reporter, *others: PathArg | None
+) -> RuleFiles:
     paths = [constraints] if isinstance(constraints, str | os.PathLike) else constraints
     if sum(path is not None and is_standard_stream(path) for path in (*paths, *others)) > 1:
         raise UsageError("only one input can come from stdin.", "Name files for the others.")
-    return RuleFiles(paths)
+    return RuleFiles(paths, reporter)
 
 
 def _scores(pairs: evaluation.Pairs, confusion: bool) -> dict[str, Any]:

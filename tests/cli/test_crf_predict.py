@@ -285,3 +285,8 @@ def test_the_lowest_float_forbids_like_minus_infinity(run):
     masked = {"nodes": {"a": {"scores": [[-1.7e308, 1], [-1.7e308, 2]]}}}
     (found,) = lines(run("crf-predict", write("g.jsonl", masked), "--nbest", 4).out)
     assert found["nbest"] == [{"labels": {"a": [1, 1]}, "score": 3}]
+
+
+def test_an_empty_constraint_file_is_reported(run):
+    found = run("crf-predict", write("g.jsonl", cells()), "--constraints", write("c.yaml"))
+    assert "c.yaml holds no constraints" in found.err and labels(found) == ["yyy"]
