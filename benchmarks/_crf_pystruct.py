@@ -1,6 +1,6 @@
 """Train and time pystruct on the arrays in a folder. It runs on Python 3.6, in its own environment.
 
-Arguments: the folder, the task (snakes or hidden_snakes), and the passes.
+Arguments: the folder, the task (snakes, hidden_snakes or ocr), and the passes.
 """
 
 import json
@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 from pystruct.learners import FrankWolfeSSVM
-from pystruct.models import EdgeFeatureGraphCRF, NodeTypeEdgeFeatureGraphCRF
+from pystruct.models import ChainCRF, EdgeFeatureGraphCRF, NodeTypeEdgeFeatureGraphCRF
 
 folder, task, passes = sys.argv[1:]
 typed = task == "hidden_snakes"
@@ -17,6 +17,8 @@ typed = task == "hidden_snakes"
 
 def load(split):
     data = np.load(f"{folder}/{task}-{split}.npz")
+    if task == "ocr":
+        return [np.split(data[name], data["cuts"]) for name in ("pixels", "labels")]
     graphs, labels = [], []
     for k in range(int(data["count"])):
         pixels, pairs, features, picture, y = (
@@ -43,6 +45,8 @@ def pixel_accuracy(predicted):
 
 if typed:
     model = NodeTypeEdgeFeatureGraphCRF(2, [11, 2], [45, 7], [[180, 45], [45, 0]], "ad3")
+elif task == "ocr":
+    model = ChainCRF()
 else:
     model = EdgeFeatureGraphCRF(inference_method="ad3")
 learner = FrankWolfeSSVM(model, C=0.1, max_iter=int(passes), random_state=0)

@@ -22,8 +22,9 @@ TASKS = {
     "snakes": ({"C": 0.1, "passes": 20}, 10),
     "hidden_snakes": ({"C": 0.2, "passes": 140}, 51),
     "hidden_snakes_15": ({"C": 0.2, "passes": 35}, 15),
-    "ocr": ({"C": 0.1, "passes": 50}, None),
+    "ocr": ({"C": 0.1, "passes": 50}, 50),
 }
+OCR_FOLDS = {"train": {1}, "test": set(range(10)) - {1}}
 
 
 def timed(function, *arguments):
@@ -52,35 +53,42 @@ def ours(train, test, settings, rules):
     return result | {"statuses": Counter(each.status for each in found)}
 
 
+def picture_arrays(drawn):
+    arrays = {"count": len(drawn)}
+    for k, picture in enumerate(drawn):
+        arrays[f"pairs{k}"], features = snakes.grid_edges(picture)
+        arrays[f"features{k}"] = features.astype(float)
+        arrays[f"pixels{k}"] = snakes.pixel_features(picture).astype(float)
+        arrays[f"picture{k}"] = snakes.picture_features(picture).astype(float)
+        arrays[f"labels{k}"] = picture.labels.ravel()
+    return arrays
+
+
+def word_arrays(graphs):
+    words = [graph["nodes"]["letter"] for graph in graphs]
+    return {
+        "pixels": np.concatenate([word["features"] for word in words]).astype(float),
+        "labels": np.concatenate([word["labels"] for word in words]),
+        "cuts": np.cumsum([len(word["labels"]) for word in words])[:-1],
+    }
+
+
 def pystruct(corpus, passes):
     folder, peer = WORK / "crf", WORK / "environments/pystruct"
     if not (peer / "installed").exists():
-        create = [
-            "micromamba",
-            "create",
-            "-y",
-            "-p",
-            peer,
-            "-c",
-            "conda-forge",
-            "python=3.6",
-            "pip",
-        ]
-        subprocess.run(create, check=True)
+        create = ["micromamba", "create", "-y", "-p", peer, "-c", "conda-forge"]
+        subprocess.run([*create, "python=3.6", "pip"], check=True)
         wheels = "--only-binary :all: numpy scipy scikit-learn<0.23 cvxopt cython ad3==2.2.1"
         for packages in (wheels, "setuptools<58", "pystruct==0.3.2"):
             subprocess.run([peer / "bin/pip", "install", *packages.split()], check=True)
         (peer / "installed").touch()
     folder.mkdir(parents=True, exist_ok=True)
     for split in ("train", "test"):
-        arrays = {}
-        for k, picture in enumerate(drawn := pictures(corpus, split)):
-            arrays[f"pairs{k}"], features = snakes.grid_edges(picture)
-            arrays[f"features{k}"] = features.astype(float)
-            arrays[f"pixels{k}"] = snakes.pixel_features(picture).astype(float)
-            arrays[f"picture{k}"] = snakes.picture_features(picture).astype(float)
-            arrays[f"labels{k}"] = picture.labels.ravel()
-        np.savez(folder / f"{corpus}-{split}.npz", count=len(drawn), **arrays)
+        if corpus == "ocr":
+            arrays = word_arrays(ocr_words(OCR_FOLDS[split]))
+        else:
+            arrays = picture_arrays(pictures(corpus, split))
+        np.savez(folder / f"{corpus}-{split}.npz", **arrays)
     script = ROOT / "benchmarks/_crf_pystruct.py"
     return json.loads(measure([peer / "bin/python", script, folder, corpus, passes]).stdout)
 
@@ -89,7 +97,7 @@ for task in [name for name in sys.argv[1:] if name != "--pystruct"] or TASKS:
     settings, passes = TASKS[task]
     corpus, typed = task.removesuffix("_15"), task.startswith("hidden")
     if task == "ocr":
-        splits = ocr_words({1}), ocr_words(set(range(10)) - {1})
+        splits = map(ocr_words, OCR_FOLDS.values())
     else:
         splits = (
             [snakes.picture_graph(picture, typed) for picture in pictures(corpus, split)]
@@ -97,7 +105,7 @@ for task in [name for name in sys.argv[1:] if name != "--pystruct"] or TASKS:
         )
     own = ours(*splits, settings, AT_MOST_ONE if typed else ())
     report({"task": task, "structkit": own})
-    if passes and "--pystruct" in sys.argv:
+    if "--pystruct" in sys.argv:
         peer = pystruct(corpus, passes)
         ratios = {key: seconds / own[key] for key, seconds in peer.items() if key.endswith("_s")}
         report({"task": task, "pystruct": peer, "speed-up": ratios})

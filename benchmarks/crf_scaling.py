@@ -39,18 +39,22 @@ def iterations(side):
 
 
 def growth(small, large):
-    """Time ten different small problems in a row, so that neither size stays in the cache."""
-    contenders = {"small": lambda: [run() for run in small], "large": large}
-    seconds = best_cpu_seconds(contenders, repeats=7)
-    seconds["small"] /= len(small)
-    return {**seconds, "ratio": seconds["large"] / seconds["small"]}
+    """Time ten copies of the small problem, so that it leaves the cache; and one, ten times."""
+    contenders = {
+        "small": lambda: [run() for run in small],
+        "cached": lambda: [small[0]() for _ in small],
+        "large": large,
+    }
+    seconds = best_cpu_seconds(contenders, repeats=5)
+    each = {name: seconds[name] / len(small) for name in ("small", "cached")}
+    return seconds | each | {f"ratio to {name}": seconds["large"] / each[name] for name in each}
 
 
 def timed(graph, limit):
-    start = time.perf_counter()
+    start, own = time.perf_counter(), time.process_time()
     found = solve(graph, time_limit=limit)
-    seconds = time.perf_counter() - start
-    return {"status": found.status, "score": found.score, "bound": found.bound, "wall_s": seconds}
+    seconds = {"wall_s": time.perf_counter() - start, "own_cpu_s": time.process_time() - own}
+    return {"status": found.status, "score": found.score, "bound": found.bound, **seconds}
 
 
 results = {

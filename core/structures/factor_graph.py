@@ -32,7 +32,10 @@ LARGEST_SCORE = 1e250
 
 def offsets(sizes: ArrayLike) -> Indices:
     """Give where each of consecutive runs starts, and last where the final one ends."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    flat = np.asarray(sizes).ravel()
+    cuts = np.zeros(len(flat) + 1, np.int64)
+    flat.cumsum(dtype=np.int64, out=cuts[1:])
+    return cuts
 
 
 def ranges(starts: Indices, sizes: Indices) -> Indices:
