@@ -24,6 +24,8 @@ from structkit.core.nn.distributed import Team
 from structkit.core.nn.runtime import choose_runtime
 from structkit.core.nn.training import Trained, Trainee, fit, read_clock
 
+_FEWEST_BATCHES = 8  # in an epoch; with fewer, a small corpus's run would end inside the warm-up
+
 
 def train(
     settings: Settings, output: PathArg, *, resume: bool = False, reporter: Reporter = SILENT
@@ -125,7 +127,8 @@ class GeneratorTrainee(Trainee[list[int]]):
         lengths = np.array([example.length for example in self.examples])
         totals = np.array([len(e.source) + len(e.target) for e in self.examples])
         order = np.argsort(totals * rng.uniform(0.9, 1.1, len(totals))).tolist()
-        batches = list(cut_batches(order, lengths.tolist(), self.config.batch_tokens))
+        tokens = min(self.config.batch_tokens, int(lengths.sum()) // _FEWEST_BATCHES)
+        batches = list(cut_batches(order, lengths.tolist(), tokens))
         return [batches[index] for index in rng.permutation(len(batches))]
 
     def size(self, batch: list[int]) -> float:

@@ -42,7 +42,9 @@ def test_each_variant_learns_and_reads_its_corpus_as_it_reads_the_graphs(run, va
 
 
 def test_the_default_config_learns_to_copy_names(run):
-    settings = sets(width=32, epochs=30, evaluate_every=30, warmup_steps=20, learning_rate=0.01)
+    """The whole sample fits in three batches of the default size, too few to learn from."""
+    schedule = {"epochs": 30, "evaluate_every": 30, "warmup_steps": 20, "learning_rate": 0.01}
+    settings = sets(width=32, batch_tokens=512, **schedule)
     summary = run("train", "--train", TRAIN, "--dev", DEV, "-o", "m", *settings, "--json").json
     assert summary["dev"]["bleu"] > 60
     graph = '(s / sleep-01 :ARG0 (p / person :name (n / name :op1 "McQuill")))'
