@@ -27,6 +27,7 @@ FORMAT_VERSION = 1
 ENGLISH_PARSER = Path(__file__).parent.parent / "models" / "english.model"
 """The model that ships; docs/model-card.md describes it."""
 _MANIFEST, _ARRAYS = "manifest.json", "arrays.safetensors"
+_FREELY_PACKED = 16 * 2**20
 _RESTORE = "Copy the model file again, or train it again."
 
 
@@ -49,9 +50,11 @@ def save_model(
     versions = {"structkit": __version__, "numpy": np.__version__, "torch": version("torch")}
     header = {"format_version": FORMAT_VERSION, "kind": kind, "versions": versions}
     packed = safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()})
+    text = json.dumps({**manifest, **header}, ensure_ascii=False).encode()
+    too_tight = len(text) > _FREELY_PACKED and len(text) > _most_unpacked(len(zlib.compress(text)))
+    method = zipfile.ZIP_STORED if too_tight else zipfile.ZIP_DEFLATED
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        text = json.dumps({**manifest, **header}, ensure_ascii=False)
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, method)
         archive.writestr(zipfile.ZipInfo(_ARRAYS), packed)
 
 
@@ -113,5 +116,12 @@ def _member(path: PathArg, name: str, limit: int) -> bytes:
         if (size := entry.file_size) > limit:
             cause = f"{name} unpacks to {size:,} bytes, past the limit of {limit:,}."
             raise InputError(path, None, cause, "Use a smaller model.")
+        if size > _most_unpacked(Path(path).stat().st_size):
+            cause = f"{name} unpacks to more than {limits.MODEL_PACKING} times the file's size."
+            raise InputError(path, None, cause, "Use the model file as structkit wrote it.")
         with archive.open(name) as member:
             return member.read(size)
+
+
+def _most_unpacked(packed: int) -> int:
+    return max(_FREELY_PACKED, limits.MODEL_PACKING * packed)

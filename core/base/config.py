@@ -8,7 +8,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -18,7 +18,7 @@ import msgspec.inspect
 
 from structkit.core.base.documents import parse_yaml
 from structkit.core.base.errors import InputError, UsageError, suggest
-from structkit.core.base.files import PathArg, read_text, suffix
+from structkit.core.base.files import PathArg, is_standard_stream, read_text, suffix
 
 Schema = TypeVar("Schema", bound=msgspec.Struct)
 _ASSIGNMENT = re.compile(r"([^\s=:]+)\s*[=:]\s*(.*)")
@@ -27,12 +27,18 @@ _BOOLEANS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """One key's value, and the file and line (or the option) that gave it."""
+    """One key's value, and the file and line (or the option) that gave it.
+
+    Keys ignore letter case, and `-` equals `_`, so `key` is kept in one spelling.
+    """
 
     key: str
     value: Any
     path: str
     line: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "key", self.key.strip().lower().replace("-", "_"))
 
     def error(self, cause: str, remedy: str) -> InputError:
         return InputError(self.path, self.line, cause, remedy)
@@ -49,7 +55,7 @@ def shipped_configs() -> dict[str, Path]:
 
 def read_settings(config: PathArg, _extending: tuple[Path, ...] = ()) -> Settings:
     """Read a config file, or a shipped config by name. `extends` names one to start from."""
-    if not Path(config).exists() or Path(config).is_dir():
+    if not is_standard_stream(config) and (not Path(config).exists() or Path(config).is_dir()):
         shipped = {name.lower(): path for name, path in shipped_configs().items()}
         name = os.fspath(config)
         if name.lower() not in shipped:
@@ -76,12 +82,16 @@ def _parse_mapping(text: str, path: PathArg) -> Settings:
 
 def _parse_assignments(text: str, path: PathArg) -> Settings:
     # Not configparser: it neither keeps a repeated key nor tells the line of one.
-    settings = []
+    settings: Settings = []
     for number, raw in enumerate(text.split("\n"), 1):
         line = re.sub(r"(^|\s)[#;].*", "", raw).strip()
         if not line or re.fullmatch(r"\[[^\]]*\]", line):  # INI sections only group keys
             continue
         if not (match := _ASSIGNMENT.fullmatch(line)):
+            if settings and raw[0] in " \t":  # INI lists one item a line, indented
+                items = f"{settings[-1].value},{line}".lstrip(",")
+                settings[-1] = replace(settings[-1], value=items)
+                continue
             cause = f"'{line[:60]}' sets nothing."
             raise InputError(path, number, cause, "Write key=value, or start a comment with #.")
         value = re.sub(r"""^(["'])(.*)\1$""", r"\2", match[2])
@@ -98,7 +108,7 @@ def parse_overrides(overrides: Iterable[str] | Mapping[str, Any]) -> Settings:
         key, equals, value = override.partition("=")
         if not equals:
             raise UsageError(f"--set {override}: there is no value.", "Write --set KEY=VALUE.")
-        settings.append(Setting(key.strip(), value.strip(), f"--set {override}"))
+        settings.append(Setting(key, value.strip(), f"--set {override}"))
     return settings
 
 
@@ -107,28 +117,29 @@ def last_setting(settings: Settings, key: str) -> Setting | None:
 
 
 def build_config(schema: type[Schema], settings: Settings) -> Schema:
-    """Check each setting against the schema. Keys ignore letter case, and `-` equals `_`."""
+    """Check each setting against the schema."""
     fields = {field.name.lower(): field for field in msgspec.structs.fields(schema)}
     values = {}
     for setting in settings:
-        field = fields.get(setting.key.lower().replace("-", "_"))
+        field = fields.get(setting.key)
         if field is None:
             raise setting.error(f"unknown key '{setting.key}'.", suggest(setting.key, fields))
-        values[field.name] = convert_setting(setting, field.type)
+        values[field.name] = convert_setting(setting, field.type, field.name)
     return schema(**values)
 
 
-def convert_setting(setting: Setting, annotation: Any) -> Any:
+def convert_setting(setting: Setting, annotation: Any, name: str | None = None) -> Any:
     """Give a setting's value as the annotated type, reading text as a person would mean it."""
     kind = msgspec.inspect.type_info(annotation)
+    cause = f"{name or setting.key} cannot be '{setting.value}'."
     try:
         value = msgspec.convert(_from_text(setting.value, kind, setting), annotation, strict=False)
     except msgspec.ValidationError as error:
         choices = [value for option in _options(kind) for value in getattr(option, "values", ())]
         remedy = suggest(str(setting.value), choices) if choices else f"{error}."
-        raise setting.error(f"{setting.key} cannot be '{setting.value}'.", remedy) from None
+        raise setting.error(cause, remedy) from None
     if isinstance(value, float) and not math.isfinite(value):
-        raise setting.error(f"{setting.key} cannot be '{setting.value}'.", "Use a finite number.")
+        raise setting.error(cause, "Use a finite number.")
     return value
 
 

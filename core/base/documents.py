@@ -1,5 +1,6 @@
 """YAML documents, with the line of each entry and a bound on what aliases expand to."""
 
+import re
 from typing import Any
 
 import yaml
@@ -21,7 +22,11 @@ def parse_yaml(text: str, path: PathArg) -> tuple[Any, dict[Any, int]]:
         value = None if root is None else loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        remedy = "Check the indentation, and quote values that contain ':' or '#'."
+        if re.match(r" *\t", "".join(text.split("\n", line)[line - 1 : line])):
+            raise InputError(
+                path, line, "YAML cannot be indented with tabs.", "Use spaces."
+            ) from None
+        remedy = "Check the indentation, quote values with ':' or '#', and start comments with #."
         raise InputError(path, line, f"this is not valid YAML: {error.problem}.", remedy) from None
     except InputError:
         raise

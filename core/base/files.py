@@ -6,10 +6,11 @@
 import codecs
 import io
 import os
+import re
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +25,8 @@ from structkit.core.base.errors import InputError, UsageError
 PathArg: TypeAlias = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 _COMPRESSED = (".gz", ".xz", ".bz2")
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
+_OLD_MAC = re.compile(r"[^\r\n]*+\r++[^\n]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,44 +79,71 @@ def _codec(path: PathArg) -> str:
     return "utf-8-sig" if name == "utf-8" else name
 
 
-def read_lines(path: PathArg) -> Iterator[tuple[int, str]]:
-    """Yield each line's number, from 1, and its text without the LF or CRLF that ends it."""
+def read_lines(path: PathArg, limit: int | None = None) -> Iterator[tuple[int, str]]:
+    """Yield each line's number, from 1, and its text without the LF or CRLF that ends it.
+
+    `limit` bounds a line's characters more tightly than `limits.LINE_CHARACTERS`.
+    """
+    limit, number = limit or limits.LINE_CHARACTERS, 1
+    with _open_text(path, lambda: number) as stream:
+        for line in iter(partial(stream.readline, limit + 1), ""):
+            if number == 1 or "\0" in line or not line.isascii():
+                _check_text(line, path, number)
+            if len(line) > limit:
+                cause = f"the line is longer than {limit:,} characters."
+                raise InputError(path, number, cause, "Split it.")
+            yield number, line.rstrip("\r\n")
+            number += 1
+
+
+def read_text(path: PathArg) -> str:
+    """Read a whole file, with LF after each of its lines."""
+    with _open_text(path, lambda: 1) as stream:
+        text = stream.read(limits.FILE_CHARACTERS + 1)
+    if len(text) > limits.FILE_CHARACTERS:
+        cause = f"the file is longer than {limits.FILE_CHARACTERS:,} characters."
+        raise InputError(path, 1, cause, "Split it.")
+    _check_text(text, path, 1)
+    text += "" if text[-1:] in ("", "\n") else "\n"
+    return re.sub(r"(?<!\r)\r++\n", "\n", text) if "\r" in text else text
+
+
+@contextmanager
+def _open_text(path: PathArg, line: Callable[[], int]) -> Iterator[IO[str]]:
+    """Open an input, and report a failure to read it at the `line` that has been reached."""
     require_file(path)
-    codec, number = _codec(path), 0
-    undecodable = (
-        f"this is not {codec.removesuffix('-sig')} text.",
-        "Save the file as UTF-8, or name its character set, as in --charset cp1252 or utf-16.",
-    )
+    codec = _codec(path)
     source = sys.stdin.buffer if is_standard_stream(path) else os.fspath(path)
     try:
         with (
             xopen(source, "rb", threads=0) as raw,
-            io.TextIOWrapper(raw, codec, errors="surrogateescape", newline="\n") as text,
+            io.TextIOWrapper(raw, codec, errors="surrogateescape", newline="\n") as stream,
         ):
-            for line in iter(partial(text.readline, limits.LINE_CHARACTERS + 1), ""):
-                number += 1
-                if len(line) > limits.LINE_CHARACTERS:
-                    cause = f"the line is longer than {limits.LINE_CHARACTERS:,} characters."
-                    raise InputError(path, number, cause, "Split it.")
-                if not line.isascii():
-                    line.encode()  # fails on a byte that did not decode, which finds its line
-                if "\0" in line:
-                    raise InputError(path, number, *undecodable)
-                yield number, line.rstrip("\r\n")
+            yield stream
     except UnicodeError:
-        raise InputError(path, max(number, 1), *undecodable) from None
+        raise _undecodable(path, line()) from None
     except PermissionError:
         raise UsageError(f"{path}: permission denied.", "Make the file readable.") from None
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each decompressor that xopen may choose has errors of its own
         cause = f"the file is cut short or damaged ({error})."
-        raise InputError(path, number + 1, cause, "Copy or compress it again.") from None
+        raise InputError(path, line(), cause, "Copy or compress it again.") from None
 
 
-def read_text(path: PathArg) -> str:
-    """Read a whole file, with LF between its lines."""
-    return "".join(f"{line}\n" for _, line in read_lines(path))
+def _check_text(text: str, path: PathArg, line: int) -> None:
+    """Refuse a NUL or a byte that did not decode, at its line; `text` starts on `line`."""
+    if found := _NOT_TEXT.search(text):
+        raise _undecodable(path, line + text.count("\n", 0, found.start()))
+    # Read as one line, a file with old Mac line ends would vanish into its first comment.
+    if line == 1 and "\r" in text and _OLD_MAC.match(text):
+        cause = "the lines end with CR alone, a carriage return without LF."
+        raise InputError(path, 1, cause, "Save the file with LF or CRLF line ends.")
+
+
+def _undecodable(path: PathArg, line: int) -> InputError:
+    remedy = "Save the file as UTF-8, or name its character set, as in --charset cp1252 or utf-16."
+    return InputError(path, line, f"this is not {_codec(path).removesuffix('-sig')} text.", remedy)
 
 
 def check_outputs(outputs: Iterable[PathArg | None], inputs: Iterable[PathArg | None]) -> None:
@@ -161,14 +191,22 @@ def atomic_path(path: PathArg) -> Iterator[Path]:
 
 
 @contextmanager
+def open_binary_output(path: PathArg | None) -> Iterator[IO[bytes]]:
+    """Open an output that appears only when the block succeeds. None is stdout."""
+    if path is None or is_standard_stream(path):
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with atomic_path(path) as scratch, xopen(scratch, "wb", threads=0) as stream:
+        yield stream
+
+
+@contextmanager
 def open_output(path: PathArg | None) -> Iterator[IO[str]]:
-    """Open a UTF-8 text output that appears only when the block succeeds. None is stdout."""
+    """The same for text, which is written as UTF-8 with LF."""
     if path is None or is_standard_stream(path):
         yield sys.stdout
         sys.stdout.flush()
         return
-    with (
-        atomic_path(path) as scratch,
-        xopen(scratch, "wt", encoding="utf-8", newline="\n", threads=0) as stream,
-    ):
+    with open_binary_output(path) as raw, io.TextIOWrapper(raw, "utf-8", newline="\n") as stream:
         yield stream

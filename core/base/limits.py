@@ -1,7 +1,16 @@
 """Every limit on input, in one place. Input past a limit is refused before it is worked on."""
 
-LINE_CHARACTERS = 256 * 2**20
+LINE_CHARACTERS = 128 * 2**20
 """One line of any text file; a whole graph sits on one line of JSON."""
+
+ROW_CHARACTERS = 4 * 2**20
+"""One row of a table or a line of tokens, and one phrase tree over all its lines."""
+
+FILE_CHARACTERS = 128 * 2**20
+"""A file that is read whole: a config, YAML, rules or facts."""
+
+COMMENT_LINES = 100_000
+"""Lines of a CoNLL file between one word and the next."""
 
 SENTENCE_WORDS = 10_000
 """One sentence, in any format."""
@@ -20,6 +29,9 @@ MODEL_BYTES = 8 * 2**30
 
 MANIFEST_BYTES = 256 * 2**20
 """The unpacked size of a model's manifest."""
+
+MODEL_PACKING = 100
+"""How many times its file's size a part of a model may unpack to, once it passes 16 MiB."""
 
 AMR_CONCEPTS = 2_000
 """Concepts in one AMR graph; its paths grow with the square."""

@@ -16,21 +16,20 @@ from structkit.core.structures.phrase_tree import Bracket, PhraseTree, escape_wo
 _TOKEN = re.compile(r"\s*+(?:\(\s*+([^\s()]*+)(?:\s++([^()]++)\))?|(\)|[^\s()]+))", re.ASCII)
 _SPACE = " \t\n\r\f\v"
 _COMMENTS = ("#", "%", ";", "*x*", "<")  # the last two open the Penn treebanks' own headers
-_MOST_BRACKETS = 10 * limits.SENTENCE_WORDS
 _BALANCE = "Balance the brackets; inside a word, write ( as -LRB- and ) as -RRB-."
 
 
 def read_brackets(path: PathArg, *, allow_empty: bool = False) -> Iterator[PhraseTree]:
     """Yield each tree. With `allow_empty`, a failed parse such as `(())` has no words."""
     lines: list[str] = []
-    start = opened = closed = 0
+    start = opened = closed = size = 0
     tree_may_start = False
-    for number, text in read_lines(path):
+    for number, text in read_lines(path, limits.ROW_CHARACTERS):
         if not lines:
             text = text.lstrip("\ufeff \t")  # concatenated files keep their byte-order marks
             if not text or text.startswith(_COMMENTS):
                 continue
-            start, opened, closed = number, 0, 0
+            start, opened, closed, size = number, 0, 0, 0
         elif tree_may_start and text.strip():
             if text.startswith("("):  # a file with a tree to a line, and this one is unfinished
                 break
@@ -41,8 +40,9 @@ def read_brackets(path: PathArg, *, allow_empty: bool = False) -> Iterator[Phras
         if closed >= opened:
             yield from _parse("\n".join(lines), path, start, allow_empty)
             tree_may_start, lines = len(lines) == 1, []
-        elif opened > _MOST_BRACKETS:
-            break
+        elif (size := size + len(text) + 1) > limits.ROW_CHARACTERS:
+            cause = f"unbalanced brackets, or a tree of over {limits.ROW_CHARACTERS:,} characters."
+            raise InputError(path, start, cause, _BALANCE)
     if lines:
         yield from _parse("\n".join(lines), path, start, allow_empty)
 

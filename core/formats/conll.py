@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
-from structkit.core.formats.kinds import check_sentence_length
+from structkit.core.formats.kinds import check_sentence_length, wrong_separator
 from structkit.core.structures.dependency_tree import find_cycle
 from structkit.core.structures.sentence import HEAD, ID, Sentence
 
-_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][1-9][0-9]*")
+_HEADER = re.compile(r"id[ \t]+form[ \t]+lemma[ \t]", re.IGNORECASE)
 _BEFORE_FIRST_WORD = ("1-", "0.")
 
 
@@ -22,12 +23,15 @@ def read_conll(path: PathArg, *, need_trees: bool = True) -> Iterator[Sentence]:
     sentence = Sentence([])
     word_lines: list[int] = []
     pending: list[str] = []  # comments, ranges and empty nodes since the last word
-    for number, text in read_lines(path):
+    for number, text in read_lines(path, limits.ROW_CHARACTERS):
         row = text.split("\t")
         if len(row) != 10 or " " in text or "" in row or not row[ID].isdecimal():
             text = text.lstrip("\ufeff \t")  # concatenated files keep their byte-order marks
-            if not text:
+            if not text or _HEADER.match(text):
                 continue
+            if len(pending) >= limits.COMMENT_LINES:
+                cause = f"{limits.COMMENT_LINES:,} lines have passed without a word."
+                raise InputError(path, number, cause, "Remove some of the comments.")
             if text[0] == "#":
                 pending.append(text)
                 continue
@@ -74,6 +78,8 @@ def _split_row(text: str, path: PathArg, number: int) -> list[str]:
         fitting = []
     first = rows[-1][0].strip(" ")
     if not (first.isdecimal() or _RANGE_OR_EMPTY_NODE.fullmatch(first)):
+        if mark := re.match(r'"?[0-9-]+"?([,;|])', text):
+            raise wrong_separator(mark[1], path, number)
         raise InputError(
             path,
             number,
@@ -92,7 +98,7 @@ def _keep_final_empty_nodes(sentence: Sentence, pending: list[str]) -> list[str]
     n_words = len(sentence.rows)
     own = [other for other in pending if other.startswith(f"{n_words}.")]
     sentence.other_lines += [(n_words, other) for other in own]
-    return [other for other in pending if other not in own]
+    return [other for other in pending if not other.startswith(f"{n_words}.")]
 
 
 def _checked(sentence: Sentence, lines: list[int], path: PathArg, need_trees: bool) -> Sentence:

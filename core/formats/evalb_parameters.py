@@ -1,5 +1,6 @@
 """EVALB parameter files, such as COLLINS.prm and spmrl.prm: one `KEY value` a line."""
 
+from structkit.core.base import limits
 from structkit.core.base.errors import InputError, suggest
 from structkit.core.base.files import PathArg, read_lines
 from structkit.core.structures.bracket_rules import BracketRules
@@ -13,8 +14,8 @@ def read_evalb_parameters(path: PathArg) -> BracketRules:
     numbers = dict(_NUMBERS)
     sets: dict[str, set[str]] = {key: set() for key in _SETS}
     pairs: dict[str, list[tuple[str, str]]] = {key: [] for key in _PAIRS}
-    for line, text in read_lines(path):
-        if "\r" in text:  # else an opening comment would swallow the file
+    for line, text in read_lines(path, limits.ROW_CHARACTERS):
+        if "\r" in text:  # else a comment would swallow what follows it
             raise InputError(path, line, "lines end in CR alone.", "Save the file with LF or CRLF.")
         if not text.strip() or text.lstrip().startswith("#"):
             continue

@@ -4,19 +4,16 @@ Text holds the shortest digits that read back as the same number.
 """
 
 import re
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from itertools import count
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from xopen import xopen
 
 from structkit.core.base.errors import UsageError, suggest
-from structkit.core.base.files import PathArg, atomic_path, is_standard_stream, open_output, suffix
+from structkit.core.base.files import PathArg, open_binary_output, open_output, suffix
 
 Blocks: TypeAlias = Iterable[NDArray[np.float64]]
 FORMATS = ("tsv", "npy", "libsvm")
@@ -39,17 +36,11 @@ def gram_format(path: PathArg | None, format: str | None) -> str:
 
 
 def write_npy(path: PathArg | None, blocks: Blocks, shape: tuple[int, int]) -> None:
-    with ExitStack() as stack:
-        if path is None or is_standard_stream(path):
-            stream = sys.stdout.buffer
-        else:
-            scratch = stack.enter_context(atomic_path(path))
-            stream = stack.enter_context(xopen(scratch, "wb", threads=0))
+    with open_binary_output(path) as stream:
         header = {"descr": np.dtype(np.float64).str, "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(stream, header)
         for block in blocks:
             stream.write(block.tobytes())
-        stream.flush()
 
 
 def write_tsv(path: PathArg | None, blocks: Blocks) -> None:

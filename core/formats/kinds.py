@@ -38,3 +38,9 @@ def check_sentence_length(n_words: int, path: PathArg, line: int, remedy: str) -
     if n_words > limits.SENTENCE_WORDS:
         cause = f"this sentence has more than {limits.SENTENCE_WORDS:,} words."
         raise InputError(path, line, cause, remedy)
+
+
+def wrong_separator(mark: str, path: PathArg, line: int) -> InputError:
+    """Words may be commas or quotation marks, so a treebank's CSV has no one reading."""
+    cause = f"the columns seem to be separated by '{mark}'."
+    return InputError(path, line, cause, "Save the file with tabs between them, and no quoting.")

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
+from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
-from structkit.core.formats.kinds import check_sentence_length
+from structkit.core.formats.kinds import check_sentence_length, wrong_separator
 from structkit.core.structures.sentence import LabelledSentence
 
 BOS, EOS = "-BOS-", "-EOS-"
@@ -15,30 +17,27 @@ _WORD_HEADINGS, _LABEL_HEADINGS = {"word", "token", "form"}, {"label", "labels",
 def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[LabelledSentence]:
     """Yield each sentence. Columns are split at tabs or, in a row without any, at spaces.
 
-    Without `need_labels`, rows may be bare words, which get the label `_`.
+    Without `need_labels`, rows may be bare words, which get the label `_`. Between a sentence's
+    marker rows, blank rows mean nothing.
     """
     rows: list[list[str]] = []
     marker: str | None = None
     start = width = width_line = 0
-    for number, text in read_lines(path):
+    for number, text in _from_first_row(path):
         row = text.split("\t")
         if len(row) != width or " " in text or "" in row:
             row = _split_row(text, width)
-        if row and not width:
-            if row[0].lower() in _WORD_HEADINGS and row[-1].lower() in _LABEL_HEADINGS:
-                continue
-            if text.startswith("# ") and "\t" not in text:
-                continue
-        is_marker = bool(row) and row[0].lstrip("\ufeff") in (BOS, EOS) and row[-1][:5] in row[0]
-        if not row or is_marker:
-            if rows:
+        if not row or _is_marker(row):
+            if rows and (row or marker is None):
                 yield _sentence(rows, marker, start)
-                rows, marker = [], None
-            if is_marker and row[0].endswith(BOS):
-                marker = row[-1]
+                rows = []
+            if row:
+                marker = row[-1] if row[0].endswith(BOS) else None
             continue
         if not width:
             width, width_line = len(row), number
+        if width == 1 and need_labels and (mark := re.search(r"(?<=.)[,;|](?=.)", text)):
+            raise wrong_separator(mark[0], path, number)
         if len(row) != width or (width == 1 and need_labels):
             cause = f"the row has {len(row)} columns, but line {width_line} has {width}."
             if len(row) == width:
@@ -51,6 +50,37 @@ def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[Labelled
         check_sentence_length(len(rows), path, start, "Put a blank line after each sentence.")
     if rows:
         yield _sentence(rows, marker, start)
+
+
+def _is_marker(row: list[str]) -> bool:
+    return row[0].lstrip("\ufeff") in (BOS, EOS) and row[-1][:5] in row[0]
+
+
+def _is_header(row: list[str]) -> bool:
+    return row[0].lower() in _WORD_HEADINGS and row[-1].lower() in _LABEL_HEADINGS
+
+
+def _from_first_row(path: PathArg) -> Iterator[tuple[int, str]]:
+    """Pass over opening comments and a header, and refuse what only looks like a first row."""
+    lines = read_lines(path, limits.ROW_CHARACTERS)
+    for number, text in lines:
+        row, has_tabs = _split_row(text, 0), "\t" in text.strip()
+        if not row or _is_header(row) or (text.startswith("# ") and not has_tabs):
+            continue
+        if len(row) > 1 and all(re.fullmatch(r'".+"', cell) for cell in row):
+            remedy = "Save the file without quoting: here a quotation mark is text."
+            raise InputError(path, number, "every cell is in quotation marks.", remedy)
+        next_number, following = next((line for line in lines if line[1].strip()), (number + 1, ""))
+        if not has_tabs and "\t" in following.strip() and not _is_marker(row):
+            below = _split_row(following, 0)
+            set_apart = next_number > number + 1 or _is_header(below) or _is_marker(below)
+            if set_apart or len(below) != len(row):
+                cause = f"'{text[:30].strip()}' seems to be a title: the rows below it have tabs."
+                remedy = "Start it with '# ', or put tabs between its columns."
+                raise InputError(path, number, cause, remedy)
+        blank = [(number + 1, "")] * (next_number > number + 1)
+        return chain([(number, text), *blank, (next_number, following)], lines)
+    return lines
 
 
 def format_labels(sentence: LabelledSentence) -> str:

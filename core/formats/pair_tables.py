@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TypeAlias
 
+from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.reporting import Reporter
 from structkit.core.formats.pair_columns import (
@@ -47,11 +48,8 @@ def read_pair_table(
     lines: Lines, path: str, is_csv: bool, columns: Sequence[str] | None, reporter: Reporter
 ) -> Iterator[Pair]:
     """Stream a table's pairs. Between tabs a quotation mark is text, unless the file is CSV."""
-    lines = iter(lines)
+    lines = (_within_limit(line, path) for line in lines)
     sample = list(islice(lines, _SAMPLE_LINES))
-    if len(sample) == 1 and "\r" in sample[0][1]:
-        cause = "the lines end with CR alone."
-        raise InputError(path, sample[0][0], cause, "Save the file with LF or CRLF line ends.")
     if declared := re.fullmatch(r"sep=(.)", sample[0][1]):  # Excel's own hint
         separator, sample = declared[1], sample[1:]
     else:
@@ -72,6 +70,13 @@ def read_pair_table(
             raise _wrong_width(path, number, cells, layout.width, separator)
         source, target, *label = (cells[column] for column in layout.columns)
         yield Pair(source, target, clean_label("".join(label)), path, number)
+
+
+def _within_limit(line: tuple[int, str], path: str) -> tuple[int, str]:
+    if len(line[1]) > limits.ROW_CHARACTERS:
+        cause = f"the row is longer than {limits.ROW_CHARACTERS:,} characters."
+        raise InputError(path, line[0], cause, "Put each pair on its own line.")
+    return line
 
 
 def _wrong_width(path: str, line: int, cells: list[str], width: int, separator: str) -> InputError:

@@ -1,10 +1,12 @@
 """Pretrained vectors as text: GloVe's form, or word2vec's, which adds a line of two counts."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
+from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
 
@@ -17,21 +19,22 @@ def read_vectors(
     """Give the vectors' size, and the first vector of each wanted word."""
     vectors: dict[str, NDArray[np.float32]] = {}
     size = 0
-    for number, text in read_lines(path):
-        cells = [cell for cell in text.replace("\t", " ").split(" ") if cell]
+    for number, text in read_lines(path, limits.ROW_CHARACTERS):
+        cells = list(filter(None, text.replace("\t", " ").split(" ")))
         if not cells:
             continue
-        if not size and len(cells) == 2 and all(cell.isdecimal() for cell in cells):
+        if not size and len(cells) == 2 and all(c.isdecimal() and len(c) < 20 for c in cells):
             size = int(cells[1])
             continue
-        size = size or len(cells) - 1
+        size = size or len(list(takewhile(_is_number, reversed(cells[1:]))))
+        if not size:
+            cause = f"'{text[:30]}' is not a word and numbers, with spaces between them."
+            raise InputError(path, number, cause, _REMEDY)
+        if len(cells) == size and text[0] == " " and _is_number(cells[0]):
+            continue  # the vector of a space, which no word can be
         # A word may hold spaces, but one that goes on with a number is a row that is too long.
-        if (
-            not size
-            or len(cells) <= size
-            or (len(cells) > size + 1 and _is_number(cells[-size - 1]))
-        ):
-            cause = f"the row has {len(cells) - 1} numbers, but the vectors have {size or 'some'}."
+        if len(cells) <= size or (len(cells) > size + 1 and _is_number(cells[-size - 1])):
+            cause = f"the row has {len(cells) - 1} numbers, but the vectors have {size}."
             raise InputError(path, number, cause, _REMEDY)
         word = " ".join(cells[:-size])
         if word not in vectors and wanted(word):

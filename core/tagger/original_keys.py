@@ -70,7 +70,6 @@ _FEATURE_OPTIONS = {"emb_size": "dim", "emb_dir": "vectors", "emb_norm": "normal
 def translate(settings: Settings, reporter: Reporter) -> Settings:
     """Rewrite the original's keys. A file with `train_dir` or `status` gets its defaults too."""
     known = [*TaggerConfig.__struct_fields__, *RENAMED, *WITHOUT_EFFECT, *TRANSLATED]
-    settings = [replace(s, key=s.key.lower().replace("-", "_")) for s in settings]
     for setting in settings:
         if setting.key not in known:
             raise setting.error(f"unknown key '{setting.key}'.", suggest(setting.key, known))

@@ -75,6 +75,16 @@ def test_the_unpacked_size_is_limited(model, monkeypatch, limit):
         load_model(model, "toy")
 
 
+def test_a_small_file_may_not_unpack_to_a_large_one(model):
+    manifest = read_manifest(model) | {"padding": " " * 2**24}
+    rewrite(model, {"manifest.json": json.dumps(manifest)})
+
+    with pytest.raises(InputError, match="more than 100 times the file's size"):
+        read_manifest(model)
+    save_model(model, "toy", manifest, ARRAYS)
+    assert read_manifest(model) == manifest
+
+
 @pytest.mark.parametrize("compression", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_compression_that_zipfile_unpacks_without_bound_is_refused(model, compression):
     rewrite(model, {}, compression)

@@ -59,6 +59,7 @@ def test_every_syntax_gives_the_same_config(load, name):
         ("a.ini", "optimizer=adan", r"cannot be 'adan'.\n.*'adam'"),
         ("a.ini", "learning_rate=nan", "finite"),
         ("a.ini", "just words", "a.ini:1: 'just words' sets nothing"),
+        ("a.yaml", "weights:\n\t- 1", "a.yaml:2: YAML cannot be indented with tabs"),
         ("a.yaml", "- epochs", "a.yaml:1: a config maps keys to values"),
         ("a.yaml", "epochs: 1\nextends: a.yaml", "a.yaml:2: the config extends itself"),
     ],
@@ -71,7 +72,11 @@ def test_faults_name_their_line(load, name, text, message):
 def test_a_config_extends_another(load):
     load("base.ini", "epochs=5\nuse_crf=true")
 
-    assert load("a.yaml", "epochs: 7\nextends: base.ini") == Toy(epochs=7, use_crf=True)
+    assert load("a.yaml", "epochs: 7\nExtends: base.ini") == Toy(epochs=7, use_crf=True)
+
+
+def test_an_ini_list_may_have_an_item_a_line(load):
+    assert load("a.ini", "weights =\n  1\n\t0.5\nepochs = 2") == Toy(epochs=2, weights=[1, 0.5])
 
 
 def test_overrides():

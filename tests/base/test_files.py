@@ -47,6 +47,7 @@ def test_saved_forms_read_alike(tmp_path, data, ending):
     path.write_bytes(PACKERS[ending.lower()].compress(data) if ending else data)
 
     assert list(read_lines(path)) == LINES
+    assert read_text(path) == TEXT
 
 
 @pytest.mark.parametrize("ending", [*PACKERS, ".XZ"])
@@ -112,7 +113,24 @@ def test_a_line_past_the_limit_is_refused(tmp_path, monkeypatch):
     (path := tmp_path / "a.txt").write_text("short\n" + "x" * 11)
 
     with pytest.raises(InputError, match=r"a\.txt:2: the line is longer than 10"):
-        read_text(path)
+        list(read_lines(path))
+
+
+@pytest.mark.parametrize("read", [read_text, lambda path: list(read_lines(path))])
+@pytest.mark.parametrize(
+    ("data", "line", "cause"),
+    [
+        (b"# old Mac\rone\rtwo\r", 1, "CR alone"),
+        (b"# old Mac\r\rone\n", 1, "CR alone"),
+        (b"one\ntwo\n\0", 3, "not utf-8"),
+        (b"one\n\xc3\xa9\n\xe9\n", 3, "not utf-8"),
+    ],
+)
+def test_what_is_not_text_is_named_with_its_line(tmp_path, read, data, line, cause):
+    (path := tmp_path / "a.txt").write_bytes(data)
+
+    with pytest.raises(InputError, match=rf"a\.txt:{line}: .*{cause}"):
+        read(path)
 
 
 def test_missing_files_and_folders_are_usage_errors(tmp_path):

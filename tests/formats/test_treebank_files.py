@@ -101,6 +101,11 @@ def test_vectors_read_with_or_without_a_header(saved):
         assert (size, {word: v.tolist() for word, v in vectors.items()}) == (2, {"owl": [1, 2]})
 
 
+def test_a_vectors_word_may_hold_spaces_or_be_one(saved):
+    size, vectors = read_vectors(saved("New York 1 2\n  3 4\n7 5 6\n"), bool)
+    assert (size, list(vectors)) == (2, ["New York", "7"])
+
+
 def all_vectors(path):
     return read_vectors(path, bool)
 
@@ -114,6 +119,7 @@ def all_vectors(path):
         (read_conll, CONLL.replace("3\tn't", "4\tn't"), 5, "3 comes next"),
         (read_conll, CONLL.replace("\towl\tNOUN\tNNS", ""), 2, "7 columns"),
         (read_conll, "My treebank\n" + CONLL, 1, "My treebank"),
+        (read_conll, CONLL.replace("\t", ";"), 2, "separated by ';'"),
         (read_brackets, BRACKETS + "(S (NN a)\n" + BRACKETS, 3, "leaves 1 open"),
         (read_brackets, BRACKETS + "(S\n (NN a)))\n", 4, "closes nothing"),
         (read_brackets, "(S (NN a) b)", 1, "'b' is not a tagged word"),
@@ -121,6 +127,10 @@ def all_vectors(path):
         (read_brackets, "(S " * (limits.NESTING + 1), 1, "deep"),
         (read_labels, "a\tN\tO\nb\tO\n", 2, "2 columns, but line 1 has 3"),
         (read_labels, "a\tO\n" * (limits.SENTENCE_WORDS + 1), 1, "more than 10,000 words"),
+        (read_labels, "Owls,B-X\n", 1, "separated by ','"),
+        (read_labels, '"Owls"\t"B-X"\n', 1, "quotation marks"),
+        (read_labels, "My entities\n\nOwls\tB-X\n", 1, "seems to be a title"),
+        (all_vectors, "My vectors\n" + VECTORS, 1, "not a word and numbers"),
         (all_vectors, VECTORS + "mouse 1\n", 4, "1 numbers"),
         (all_vectors, VECTORS + "mouse 1 nan\n", 4, "'nan'"),
     ],
