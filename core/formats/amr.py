@@ -7,11 +7,13 @@ bad graph cannot shift the others, and `parse_block` does the rest, in any proce
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
 from structkit.core.base.reporting import Reporter
+from structkit.core.formats.kinds import kind_by_suffix
 from structkit.core.structures.amr_tree import AmrNode, AmrTree
 
 _INSIDE_QUOTES = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
@@ -20,6 +22,7 @@ _STRING_COMMENT_OR_BRACKET = re.compile(rf"{_STRING_OR_COMMENT.pattern}|[()]")
 _NEXT_GRAPH = re.compile(r"\)\s*+\(")
 _LONE_BRACKETS = re.compile(r"[(\s]+|[)\s]+")
 _NODE = re.compile(r"(?:^|\()\s*+\w++\s++/\s")
+_ROOT = re.compile(r"\(\s*+\w++\s++/\s++[^\s()]++\s*+(?:\)?$|:)")
 _TOKEN = re.compile(
     rf"""(?P<open>\() | (?P<close>\)) | (?P<slash>/) | (?P<comment>\#.*)
     | (?: (?P<role>:[^\s"()/:~]*) | (?P<symbol>[^\s"()/:~]+) | (?P<string>"{_INSIDE_QUOTES}") )
@@ -43,6 +46,16 @@ class Block:
     lines: list[tuple[int, str]] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
     stray: bool = False
+
+
+def is_amr(path: PathArg) -> bool:
+    """Go by the suffix, but look into a `.txt` file, since AMR's own releases are named so."""
+    kind = kind_by_suffix(path)
+    if kind != "text" or not Path(path).is_file():  # a pipe could not be read again
+        return kind == "amr"
+    lines = (line.strip() for _, line in read_lines(path))
+    first = next((line for line in lines if line and line[0] != "#"), "")
+    return bool(_ROOT.match(first))
 
 
 def read_amr(path: PathArg) -> Iterator[AmrTree]:

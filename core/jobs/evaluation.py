@@ -197,11 +197,11 @@ def _read_text(path: PathArg) -> Iterator[_Line]:
 
 
 def _read_references(path: PathArg) -> Iterator[_Line]:
-    if kind_by_suffix(path) != "amr":
+    from structkit.core.formats.amr import is_amr, read_amr
+
+    if not is_amr(path):
         yield from _read_text(path)
         return
-    from structkit.core.formats.amr import read_amr
-
     for graph in read_amr(path):
         if graph.sentence is None:
             remedy = "Give it a '# ::snt' comment, or name a text file of references."

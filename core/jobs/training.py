@@ -14,7 +14,8 @@ from structkit.core.base.config import (
 from structkit.core.base.errors import UsageError, suggest
 from structkit.core.base.files import PathArg, Source, check_outputs, is_standard_stream
 from structkit.core.base.reporting import SILENT, Reporter
-from structkit.core.formats.kinds import kind_by_suffix
+from structkit.core.formats.amr import is_amr
+from structkit.core.formats.amr_corpus import Corpus
 
 
 def train_model(
@@ -32,7 +33,8 @@ def train_model(
     `config` is a file or a shipped config's name. Without `output`, the config's own is used.
     """
     if config is None:
-        config = "amr-default" if "amr" in map(kind_by_suffix, train) else "parser-fast"
+        graphs = any(Corpus.named_by(path) or is_amr(path) for path in train)
+        config = "amr-default" if graphs else "parser-fast"
     settings = read_settings(config) + parse_overrides(overrides)
     for key, paths in (("train", train), ("dev", dev)):
         if paths:

@@ -51,6 +51,14 @@ def test_the_default_config_learns_to_copy_names(run):
     assert Generator.load("m").generate(graph)[0].startswith("McQuill ")
 
 
+@pytest.mark.parametrize("name", ["bank.txt", "bank_concept_no_EOS"])
+def test_a_release_or_a_corpus_needs_no_config(run, name):
+    Path("bank.txt").write_bytes(DEV.read_bytes())
+    run("amr-linearize", "bank.txt", "-o", ".")
+    summary = run("train", "--train", name, "-o", "m", *sets(epochs=1), "--json").json
+    assert summary["graphs"] == DEV.read_text("utf-8").count("::snt")
+
+
 def test_corpora_train_alike_from_all_paths_and_from_slots(run):
     run("amr-linearize", TRAIN, "-o", "c", "--learn-bpe", 60)
     run("amr-linearize", DEV, "-o", "c", "--bpe-codes", "c/bpe.codes")
