@@ -103,9 +103,11 @@ class WordCodec:
         pieces = [example.copies.get(t) or lexicon.tokens[t - _PLACEHOLDERS.stop] for t in tokens]
         words = join_pieces(pieces)
         cased = [example.spellings.get(w) or lexicon.spellings.get(w, w) for w in words]
-        first = next((i for i, word in enumerate(words) if word[:1].isalnum()), None)
-        if lexicon.capitalize and first is not None and words[first] not in example.spellings:
-            cased[first] = cased[first][0].upper() + cased[first][1:]
+        starting = lexicon.capitalize
+        for i, word in enumerate(words):
+            if starting and word[:1].isalnum() and word not in example.spellings:
+                cased[i] = cased[i][0].upper() + cased[i][1:]
+            starting = lexicon.capitalize if word == "." else starting and not word[:1].isalnum()
         return detokenize(cased)
 
     def _source(self, graph: Graph) -> list[str]:

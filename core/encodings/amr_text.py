@@ -11,12 +11,19 @@ _JOINS_LEFT = re.compile(r"[.,;:!?%)\]}]+|''|n['’]t|['’](?:s|m|d|re|ve|ll)?"
 _JOINS_RIGHT = frozenset({"(", "[", "{", "$", "£", "``"})
 _SPLIT_WORDS = re.compile(r"\b(?:gon na|wan na|got ta|gim me|lem me)\b", re.IGNORECASE)
 _JOINER = re.compile(r" ?@([-/:_])@ ?")  # how the `::tok` lines of aligned corpora split words
+# NLTK takes one sentence, and would leave the full stops of earlier ones on their words.
+_SENTENCE_END = re.compile(
+    r"""(\d|(?<![\w.])(?!(?:al|approx|cf|etc|pp|vs)\.)(?:[a-z]{2,}+|[A-Z][a-z]{4,}+))
+    \.(?="?\s+["(]?[A-Z])""",
+    re.VERBOSE,
+)
 
 
 def tokenize(sentence: str) -> list[str]:
     """Give Penn Treebank tokens, in the sentence's own case. Tokenised text passes through."""
+    sentence = _SENTENCE_END.sub(r"\1 .", _JOINER.sub(r"\1", sentence))
     # A free-standing quotation mark reads as an opening one, so closing ones are attached first.
-    parts = _JOINER.sub(r"\1", sentence).split('"')
+    parts = sentence.split('"')
     for index, part in enumerate(parts[:-1]):
         if index % 2 or (index == len(parts) - 2 and not parts[-1].strip()):
             parts[index] = part.rstrip()

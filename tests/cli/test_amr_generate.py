@@ -5,7 +5,7 @@ import pytest
 import sacrebleu
 from amr_helpers import SAMPLES
 
-from structkit.core.amr2text import Generator, read_amr
+from structkit.core.amr2text import Generator, parse_amr, read_amr
 from structkit.core.base.archive import load_model, save_model
 
 MODEL = Path(__file__).parent.parent / "stored" / "v1" / "amr.model"
@@ -33,6 +33,21 @@ def test_evaluate_scores_the_output_against_the_amr_file(run):
     references = [graph.sentence for graph in read_amr(TEST)]
     expected = sacrebleu.corpus_bleu(SENTENCES, [references]).score
     assert run("evaluate", TEST, "out.txt", "--json").json["bleu"] == pytest.approx(expected)
+
+
+def test_a_txt_file_of_graphs_is_scored_by_its_sentences(run):
+    Path("bank.txt").write_text(f"# A release\n\n{TEST.read_text('utf-8')}", "utf-8")
+    Path("out.txt").write_text("\n".join(SENTENCES), "utf-8")
+    assert run("evaluate", "bank.txt", "out.txt").out == run("evaluate", TEST, "out.txt").out
+    Path("plain.txt").write_text("(a / b) is a ratio, not a graph\n")
+    assert run("evaluate", "plain.txt", "plain.txt", "--json").json["chrf"] == pytest.approx(100)
+
+
+def test_each_sentence_of_an_output_starts_with_a_capital():
+    codec, text = Generator.load(MODEL).codec, "The owl sings. The cat sleeps."
+    (graph,) = parse_amr(f"# ::snt {text}\n(m / multi-sentence)")
+    example = codec.encode(graph, with_target=True)
+    assert codec.decode(example.target[:-1], example) == text
 
 
 def test_python_takes_text_and_penman_objects():

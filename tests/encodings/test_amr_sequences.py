@@ -44,6 +44,9 @@ def test_children_hang_from_a_words_last_piece_but_from_the_roots_first():
         ('He said: "Go."', "he said : `` go . ''"),
         ('He said : " Go . "', "he said : `` go . ''"),
         ('Is it far ? "', "is it far ? ''"),
+        ("Go at 12:00. See Paris. Do it. Now.", "go at 12:00 . see paris . do it . now ."),
+        ('He said "go." She went.', "he said `` go . '' she went ."),
+        ("Prof. Ito vs. Mrs. Ode, e.g. Ada", "prof. ito vs. mrs. ode , e.g. ada"),
         ("a dose @-@ dependent effect", "a dose-dependent effect"),
     ],
 )
