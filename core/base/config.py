@@ -88,8 +88,8 @@ def _parse_assignments(text: str, path: PathArg) -> Settings:
         if not line or re.fullmatch(r"\[[^\]]*\]", line):  # INI sections only group keys
             continue
         if not (match := _ASSIGNMENT.fullmatch(line)):
-            if settings and raw[0] in " \t":  # INI lists one item a line, indented
-                items = f"{settings[-1].value},{line}".lstrip(",")
+            if settings and raw[0] in " \t":  # a list with an item a line, as in INI or YAML
+                items = f"{settings[-1].value},{line.removeprefix('- ')}".lstrip(",")
                 settings[-1] = replace(settings[-1], value=items)
                 continue
             cause = f"'{line[:60]}' sets nothing."

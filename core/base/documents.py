@@ -22,12 +22,7 @@ def parse_yaml(text: str, path: PathArg) -> tuple[Any, dict[Any, int]]:
         value = None if root is None else loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        if re.match(r" *\t", "".join(text.split("\n", line)[line - 1 : line])):
-            raise InputError(
-                path, line, "YAML cannot be indented with tabs.", "Use spaces."
-            ) from None
-        remedy = "Check the indentation, quote values with ':' or '#', and start comments with #."
-        raise InputError(path, line, f"this is not valid YAML: {error.problem}.", remedy) from None
+        raise InputError(path, line, *_explain(error, text.split("\n", line)[:line][-2:])) from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
@@ -38,6 +33,16 @@ def parse_yaml(text: str, path: PathArg) -> tuple[Any, dict[Any, int]]:
     if isinstance(root, yaml.SequenceNode):
         return value, {i: item.start_mark.line + 1 for i, item in enumerate(root.value)}
     return value, {}
+
+
+def _explain(error: yaml.MarkedYAMLError, last_lines: list[str]) -> tuple[str, str]:
+    """Give the cause and the remedy; the parser's own words do not name invisible characters."""
+    if re.match(r" *\t", last_lines[-1]):
+        return "YAML cannot be indented with tabs.", "Use spaces."
+    if any("\xa0" in line for line in last_lines):
+        return "this is not valid YAML, and a no-break space is near.", "Use ordinary spaces."
+    remedy = "Check the indentation, quote values with ':' or '#', and start comments with #."
+    return f"this is not valid YAML: {error.problem}.", remedy
 
 
 def _check_size(text: str, path: PathArg) -> None:

@@ -134,16 +134,18 @@ def _open_text(path: PathArg, line: Callable[[], int]) -> Iterator[IO[str]]:
 def _check_text(text: str, path: PathArg, line: int) -> None:
     """Refuse a NUL or a byte that did not decode, at its line; `text` starts on `line`."""
     if found := _NOT_TEXT.search(text):
-        raise _undecodable(path, line + text.count("\n", 0, found.start()))
+        detail = ": it holds a NUL" if found[0] == "\0" else ""
+        raise _undecodable(path, line + text.count("\n", 0, found.start()), detail)
     # Read as one line, a file with old Mac line ends would vanish into its first comment.
     if line == 1 and "\r" in text and _OLD_MAC.match(text):
         cause = "the lines end with CR alone, a carriage return without LF."
         raise InputError(path, 1, cause, "Save the file with LF or CRLF line ends.")
 
 
-def _undecodable(path: PathArg, line: int) -> InputError:
+def _undecodable(path: PathArg, line: int, detail: str = "") -> InputError:
+    cause = f"this is not {_codec(path).removesuffix('-sig')} text{detail}."
     remedy = "Save the file as UTF-8, or name its character set, as in --charset cp1252 or utf-16."
-    return InputError(path, line, f"this is not {_codec(path).removesuffix('-sig')} text.", remedy)
+    return InputError(path, line, cause, remedy)
 
 
 def check_outputs(outputs: Iterable[PathArg | None], inputs: Iterable[PathArg | None]) -> None:

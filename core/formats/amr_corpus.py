@@ -167,7 +167,10 @@ def read_codes(path: PathArg) -> str:
     lines: list[str] = []
     for number, line in read_lines(path):
         fields = line.split()
-        if not lines and line.lstrip().startswith("#version:"):
+        if line.lstrip().startswith("#version:"):
+            if lines:
+                cause = "the version is not on the first line."
+                raise InputError(path, number, cause, "Remove the lines above it.")
             if fields[-1] not in ("0.1", "0.2"):
                 cause = f"'{line[:40]}' is not a version of BPE codes that is known here."
                 raise InputError(path, number, cause, "Use codes of version 0.1 or 0.2.")

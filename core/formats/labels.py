@@ -11,7 +11,8 @@ from structkit.core.formats.kinds import check_sentence_length, wrong_separator
 from structkit.core.structures.sentence import LabelledSentence
 
 BOS, EOS = "-BOS-", "-EOS-"
-_WORD_HEADINGS, _LABEL_HEADINGS = {"word", "token", "form"}, {"label", "labels", "tag", "ner"}
+_WORD_HEADING = re.compile(r"(word|token|form)s?", re.IGNORECASE)
+_LABEL_HEADING = re.compile(r"(label|tag|ner|ner[_ -]tag|[ux]pos)s?", re.IGNORECASE)
 
 
 def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[LabelledSentence]:
@@ -57,7 +58,7 @@ def _is_marker(row: list[str]) -> bool:
 
 
 def _is_header(row: list[str]) -> bool:
-    return row[0].lower() in _WORD_HEADINGS and row[-1].lower() in _LABEL_HEADINGS
+    return any(map(_WORD_HEADING.fullmatch, row)) and any(map(_LABEL_HEADING.fullmatch, row))
 
 
 def _from_first_row(path: PathArg) -> Iterator[tuple[int, str]]:
@@ -65,8 +66,13 @@ def _from_first_row(path: PathArg) -> Iterator[tuple[int, str]]:
     lines = read_lines(path, limits.ROW_CHARACTERS)
     for number, text in lines:
         row, has_tabs = _split_row(text, 0), "\t" in text.strip()
-        if not row or _is_header(row) or (text.startswith("# ") and not has_tabs):
+        if not row or (text.startswith("# ") and not has_tabs):
             continue
+        if _is_header(row):
+            if _WORD_HEADING.fullmatch(row[0]) and _LABEL_HEADING.fullmatch(row[-1]):
+                continue
+            cause = "by this header, the word is not the first column or the label not the last."
+            raise InputError(path, number, cause, "Reorder the columns, or remove the header.")
         if len(row) > 1 and all(re.fullmatch(r'".+"', cell) for cell in row):
             remedy = "Save the file without quoting: here a quotation mark is text."
             raise InputError(path, number, "every cell is in quotation marks.", remedy)

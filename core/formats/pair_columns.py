@@ -1,6 +1,7 @@
 """Which of a header's names, or of a JSON object's keys, hold the source, target and label."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -41,7 +42,7 @@ def parse_columns(columns: Columns | None) -> list[str] | None:
 
 
 def clean_label(text: str | None) -> str | None:
-    return " ".join((text or "").split()) or None
+    return " ".join(unicodedata.normalize("NFC", text or "").split()) or None
 
 
 def _plain(name: str) -> str:

@@ -60,6 +60,7 @@ def test_every_syntax_gives_the_same_config(load, name):
         ("a.ini", "learning_rate=nan", "finite"),
         ("a.ini", "just words", "a.ini:1: 'just words' sets nothing"),
         ("a.yaml", "weights:\n\t- 1", "a.yaml:2: YAML cannot be indented with tabs"),
+        ("a.yaml", "epochs: 1\nuse_crf:\xa0no\n", r"a.yaml:\d: .*no-break space"),
         ("a.yaml", "- epochs", "a.yaml:1: a config maps keys to values"),
         ("a.yaml", "epochs: 1\nextends: a.yaml", "a.yaml:2: the config extends itself"),
     ],

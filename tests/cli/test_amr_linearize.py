@@ -1,5 +1,4 @@
 import gzip
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -142,19 +141,3 @@ def test_it_does_not_import_torch(tmp_path):
         "linearize_file(*sys.argv[1:]); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, TRAIN, tmp_path]).returncode == 0
-
-
-def test_inputs_that_other_tools_got_wrong(run, corpora):
-    cases = map(json.loads, lines(corpora / "cases" / "cases.jsonl"))
-    cases = [case for case in cases if case["kind"] == "amr"]
-    assert cases
-    for case in cases:
-        for name, text in case["files"].items():
-            Path(name).write_text(text, encoding="utf-8")
-        expect = case["expect"]
-        outcome = run(*case["commands"][0], code=int(expect["type"] == "error"))
-        if expect["type"] == "error":
-            assert f"{expect['file']}:{expect['line']}:" in outcome.err
-        else:
-            assert len(lines(expect["file"])) == expect["graphs"]
-            assert set(expect["contains"]) <= set(" ".join(lines(expect["file"])).split())

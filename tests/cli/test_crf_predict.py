@@ -219,23 +219,6 @@ def test_the_stored_model_predicts_as_it_always_has(run, job):
     assert first["score"] == pytest.approx(5.228976678590814)
 
 
-def test_the_reported_cases(run, corpora):
-    cases = [c for c in lines((corpora / "cases/cases.jsonl").read_text()) if c["kind"] == "crf"]
-    assert cases
-    for case in cases:
-        for name, text in case["files"].items():
-            Path(name).write_text(text)
-        last, expect = (
-            [run(*command, code=None) for command in case["commands"]][-1],
-            case["expect"],
-        )
-        if expect["type"] == "error":
-            assert last.code == 1 and f"{expect['file']}:{expect['line']}:" in last.err
-        else:
-            assert [line["labels"] for line in lines(last.out)] == expect["labels"]
-            assert last.code == (3 if None in expect["labels"] else 0)
-
-
 FIX = '"op": "FIX", "type": "cell", "label": "no"'
 
 

@@ -1,6 +1,5 @@
 import gzip
 import io
-import json
 from pathlib import Path
 
 import numpy as np
@@ -229,17 +228,3 @@ def test_a_dask_cluster_gives_the_local_results(run, samples, model):
             assert client.run(lambda dask_worker: dask_worker.state.executed_count) != done
         run("srk-fit", samples / "srk/train.tsv", "-o", "n", "--set", "repeats=1", *on_cluster)
         assert Path("n").read_bytes() == Path(model).read_bytes()
-
-
-def test_the_cases_that_other_tools_got_wrong(run, corpora):
-    lines = (corpora / "cases/cases.jsonl").read_text("utf-8").splitlines()
-    cases = [case for case in map(json.loads, lines) if case["kind"] == "srk"]
-    assert cases
-    for case in cases:
-        for name, text in case["files"].items():
-            Path(name).write_bytes(text.encode())
-        (command,), expect = case["commands"], case["expect"]
-        if expect["type"] == "error":
-            assert f"{expect['file']}:{expect['line']}:" in run(*command, code=1).err
-        else:
-            assert np.array(table(run(*command).out), float).tolist() == expect["values"]

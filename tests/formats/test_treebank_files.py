@@ -12,6 +12,7 @@ from structkit.core.base.errors import InputError
 from structkit.core.formats.brackets import format_brackets, read_brackets
 from structkit.core.formats.conll import format_conll, read_conll
 from structkit.core.formats.labels import format_labels, read_labels
+from structkit.core.formats.tokens import read_tokens
 from structkit.core.formats.word_vectors import read_vectors
 from structkit.core.structures.phrase_tree import PhraseTree, stripped
 from structkit.core.structures.sentence import Sentence
@@ -130,6 +131,8 @@ def all_vectors(path):
         (read_labels, "Owls,B-X\n", 1, "separated by ','"),
         (read_labels, '"Owls"\t"B-X"\n', 1, "quotation marks"),
         (read_labels, "My entities\n\nOwls\tB-X\n", 1, "seems to be a title"),
+        (read_labels, "Label\tWord\nB-X\tOwls\n", 1, "not the first column"),
+        (read_tokens, "1\xa0000\xa0000\nOwls\xa0hoot\xa0.\n", 2, "U+00A0"),
         (all_vectors, "My vectors\n" + VECTORS, 1, "not a word and numbers"),
         (all_vectors, VECTORS + "mouse 1\n", 4, "1 numbers"),
         (all_vectors, VECTORS + "mouse 1 nan\n", 4, "'nan'"),
