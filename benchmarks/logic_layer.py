@@ -81,14 +81,16 @@ def main():
     for backward in (False, True):
         runs = contenders(options.entities, options.weight, backward)
         seconds = best_cpu_seconds(runs, options.repeats)
-        ours, theirs = (runs[name]().detach().softmax(-1) for name in ("layer", "einsum loop"))
         results["forward and backward" if backward else "forward"] = {
             "cpu_seconds": {name: round(value, 4) for name, value in seconds.items()},
             "times_as_fast_as_the_loop": round(seconds["einsum loop"] / seconds["layer"], 2),
             "times_the_products": round(seconds["layer"] / seconds["matrix products"], 2),
             "megabytes": {name: size for (name, b), size in growth.items() if b == backward},
-            "largest_difference_in_probability": float((ours - theirs).abs().max()),
         }
+    # At weight 1 the probabilities saturate, and would agree whatever the rounding.
+    runs = contenders(options.entities, 10 / options.entities, False)
+    ours, theirs = (runs[name]().softmax(-1) for name in ("layer", "einsum loop"))
+    results["largest_difference_in_probability"] = float((ours - theirs).abs().max())
     report(results)
 
 

@@ -180,15 +180,14 @@ class MeanField:
         backend, totals = self.backend, dict(logits)
         for message, tensor in messages:
             tensor = align(backend, tensor, message.axes, message.index_axes)
-            weight = (
-                message.scale if message.slot is None else weights[message.slot] * message.scale
-            )
-            total = totals[message.predicate]
+            name, scale = message.predicate, message.scale
+            weight = None if message.slot is None else weights[message.slot]
             if message.index.plain:
-                totals[message.predicate] = backend.add_scaled(total, tensor, weight)
+                own = totals[name] is not logits[name]
+                totals[name] = backend.add_scaled(totals[name], tensor, weight, scale, own)
             else:
-                index = message.index.arrays()
-                totals[message.predicate] = backend.add_at(total, index, tensor * weight)
+                scaled = tensor * (scale if weight is None else weight * scale)
+                totals[name] = backend.add_at(totals[name], message.index.arrays(), scaled)
         return totals
 
     def run(

@@ -18,6 +18,7 @@ from structkit.core.logic.clauses import Member, Members, Some, atoms_of, withou
 from structkit.core.logic.contractions import Operand, Program, TooLarge
 from structkit.core.logic.formulas import Atom, Equal, Literal, Term
 from structkit.core.logic.grounding import is_guard
+from structkit.core.logic.merging import Sum, merge_products
 from structkit.core.logic.rules import Clause, Rule
 from structkit.core.logic.tables import Join, Rows, Table
 from structkit.core.logic.tensors import (
@@ -41,7 +42,8 @@ class Setting:
     """What a plan depends on besides its clauses.
 
     `targets` are the predicates that receive messages. The others are given either as `facts` or,
-    when the plan runs, as tensors. `masked` fields have padding.
+    when the plan runs, as tensors. `masked` fields have padding. `merge` lets two messages share
+    a matrix product, at some cost in rounding.
     """
 
     domains: Domains
@@ -51,6 +53,7 @@ class Setting:
     masked: Collection[str] = ()
     mean: bool = False
     self_groundings: bool = True
+    merge: bool = False
 
 
 class Weighted(NamedTuple):
@@ -175,7 +178,7 @@ class _Planner:
             weights = self.program.source("weights", 0, varying=True)
             settings = (_ByIdentity(self.slots), index)
             common.append(self._add(_weights_at, [weights], *settings, axes=axes))
-        messages = []
+        sums = []
         for place, member in enumerate(members):
             parts = member.parts if isinstance(member, Some) else (member,)
             for atom in atoms_of(parts):
@@ -190,10 +193,12 @@ class _Planner:
                     )
                     operands += [self._chance(part, holds=True) for part in parts if part != atom]
                     operands += self._masks(member.variables)
-                messages.append(self._message(atom, operands + common))
-        return messages
+                sums.append(self._sum(atom, operands + common))
+        if self.setting.merge:
+            sums = merge_products(self.program, sums, self.sizes)
+        return [self._message(*each) for each in sums]
 
-    def _message(self, atom: Atom, operands: list[Operand]) -> Message:
+    def _sum(self, atom: Atom, operands: list[Operand]) -> Sum:
         setting, rule = self.setting, self.clause.rule
         scale, terms = self.clause.share, atom.terms
         for variable in self.clause.variables if setting.mean else ():
@@ -216,9 +221,14 @@ class _Planner:
         index, axes = self._index(terms)
         if prod(index.shape) > self.program.largest:
             raise TooLarge(prod(index.shape))
-        result = self.program.einsum(operands, axes, self.sizes)
+        return Sum((atom.predicate, index), axes, operands, scale)
+
+    def _message(
+        self, target: tuple[str, Index], axes: Axes, operands: Sequence[Operand], scale: float
+    ) -> Message:
+        result, rule = self.program.einsum(operands, axes, self.sizes), self.clause.rule
         slot = None if rule.plus else int(self.slots)
-        return Message(result.node, result.axes, atom.predicate, index, axes, scale, slot, rule)
+        return Message(result.node, result.axes, *target, axes, scale, slot, rule)
 
     def _index(self, terms: Sequence[Term]) -> tuple[Index, Axes]:
         joined = any(term in self.rows.columns for term in terms)

@@ -35,8 +35,12 @@ class Backend:
         with np.errstate(over="ignore"):
             return 1 / (1 + np.exp(-logits))
 
-    def add_scaled(self, total: Tensor, tensor: Tensor, weight: Tensor) -> Tensor:
-        return total + tensor * weight
+    def add_scaled(
+        self, total: Tensor, tensor: Tensor, weight: Tensor | None, scale: float, in_place: bool
+    ) -> Tensor:
+        """Give `total + tensor * weight * scale`."""
+        scaled = tensor * (scale if weight is None else weight * scale)
+        return np.add(total, scaled, out=total if in_place else None)
 
     def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
         """Give a copy of `total` with `tensor` added at `[:, *index]`; repeats add up."""

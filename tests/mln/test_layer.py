@@ -12,7 +12,7 @@ import torch
 from logic_oracle import DECLARATIONS, loop_inference, random_rule, rule_set
 
 from structkit.core.base.errors import InputError, UsageError
-from structkit.core.logic import contractions, tensors
+from structkit.core.logic import contractions, merging, tensors
 from structkit.core.mln import (
     Field,
     LogicMP,
@@ -65,7 +65,7 @@ def probabilities(rules, logits):
     return {name: q.detach().numpy() for name, q in found.items()}
 
 
-@pytest.mark.parametrize(("entities", "weight"), [(8, 1.0), (64, 1.0), (64, 0.05)])
+@pytest.mark.parametrize(("entities", "weight"), [(8, 1.0), (64, 1.0), (64, 0.05), (256, 0.04)])
 def test_the_original_settings_give_the_three_einsum_update(entities, weight):
     logits = noise(2, entities, entities, 2, dtype=torch.float32)
     ours = LogicMP(TRANSITIVITY, weights=weight)(logits)
@@ -307,7 +307,8 @@ def test_infinite_logits_stay_certain():
     assert (result[0, 0, 1, 1], result[0, 1, 2, 1]) == (1, 0)
 
 
-def test_equal_contractions_are_done_once(monkeypatch):
+@pytest.fixture
+def products(monkeypatch):
     calls = []
 
     def counting(*arguments):
@@ -315,9 +316,44 @@ def test_equal_contractions_are_done_once(monkeypatch):
         return tensors.multiply(*arguments)
 
     monkeypatch.setattr(contractions, "multiply", counting)
+    return calls
+
+
+def test_equal_contractions_are_done_once(products):
     twice = f"{TRANSITIVITY}\nforall a, b, c: C(b, c) & C(a, b) -> C(a, c)"
     LogicMP(twice, 1)(noise(1, 4, 4))
-    assert len(calls) == 3
+    assert len(products) == 3
+
+
+def test_transitivity_takes_two_products_unless_they_would_round_too_much(products):
+    layer, logits = LogicMP(TRANSITIVITY, 1), noise(1, 256, 256, dtype=torch.float32)
+    layer(logits)
+    assert len(products) == 2
+    with torch.autocast("cpu", torch.bfloat16):
+        layer(logits)
+    layer(logits.bfloat16())
+    assert len(products) == 2 + 3 + 3
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_merged_products_equal_separate_ones(monkeypatch, seed):
+    rng = random.Random(seed)
+    pairs = [rng.sample(pair, 2) for pair in ("ij", "jk", "ik")]
+    names = rng.choice(["CCC", "CCC", "CCD", "CDD"])
+    literals = [f"{rng.choice('~ ')}{p}({a}, {b})" for p, (a, b) in zip(names, pairs, strict=True)]
+    literals = ["~C(i, j)", "~C(j, k)", "C(i, k)"] if seed < 12 else literals
+    literals += rng.choice([[], [], ["S(i)"], ["~S(j)"], ["i = k"], ["~S(+k)"]])
+    text = f"t = {{1,...,4}}\nC(t, t)\nD(t, t)\nS(t)\n0.3 forall i, j, k: {' | '.join(literals)}"
+    masks = torch.arange(4) < torch.tensor([[4], [3]]) if seed % 2 else None
+    results = []
+    for threshold in (1, 5):
+        monkeypatch.setattr(merging, "_WORTHWHILE", threshold)
+        layer = LogicMP(text, 2, aggregate="sum" if seed % 3 else "mean").double()
+        logits = {"C": noise(2, 4, 4).requires_grad_(), "D": noise(1, 4, 4), "S": noise(2, 4)}
+        flat = torch.cat([z.flatten() for z in layer(logits, masks=masks).values()])
+        slopes = torch.autograd.grad(flat.square().sum(), [logits["C"], layer.weights])
+        results.append([flat, *slopes])
+    torch.testing.assert_close(*results, msg=text)
 
 
 CLIQUE = (

@@ -23,11 +23,22 @@ class TorchBackend(Backend):
 
     def without_half(self) -> AbstractContextManager[object]:
         """Suspend autocasting, if it is to float16."""
-        kind = self.device.type
-        casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
-        if casting and torch.get_autocast_dtype(kind) == torch.float16:
-            return torch.autocast(kind, enabled=False)
+        if self._casting() and torch.get_autocast_dtype(self.device.type) == torch.float16:
+            return torch.autocast(self.device.type, enabled=False)
         return nullcontext()
+
+    def exact_products(self) -> bool:
+        """Tell whether matrix products keep at least float32's digits."""
+        if self.dtype != torch.float32:
+            return self.dtype == torch.float64
+        try:
+            return not self._casting() and torch.get_float32_matmul_precision() == "highest"
+        except RuntimeError:  # torch's answer when a single backend was given a lower precision
+            return False
+
+    def _casting(self) -> bool:
+        kind = self.device.type
+        return torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
 
     def floats(self, array: Any) -> Tensor:
         return torch.tensor(array, dtype=self.dtype, device=self.device)
@@ -41,10 +52,12 @@ class TorchBackend(Backend):
     def sigmoid(self, logits: Tensor) -> Tensor:
         return torch.sigmoid(logits)
 
-    def add_scaled(self, total: Tensor, tensor: Tensor, weight: Tensor | float) -> Tensor:
-        if isinstance(weight, Tensor):
-            return torch.addcmul(total, tensor, weight)
-        return total.add(tensor, alpha=weight)
+    def add_scaled(
+        self, total: Tensor, tensor: Tensor, weight: Tensor | None, scale: float, in_place: bool
+    ) -> Tensor:
+        if weight is None:
+            return (total.add_ if in_place else total.add)(tensor, alpha=scale)
+        return (total.addcmul_ if in_place else total.addcmul)(tensor, weight, value=scale)
 
     def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
         examples = np.arange(len(total)).reshape(-1, *[1] * (tensor.ndim - 1))

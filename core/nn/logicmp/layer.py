@@ -246,10 +246,11 @@ class LogicMP(nn.Module):
             masked=tuple(batch.masks),
             mean=self.aggregate == "mean",
             self_groundings=self.self_groundings,
+            merge=batch.backend.exact_products(),
         )
         element_bytes = batch.backend.dtype.itemsize * max(1, batch.size)
         shapes = (tuple(setting.sizes.values()), setting.targets, setting.masked, element_bytes)
-        key = (shapes, setting.mean, self.self_groundings, self.max_bytes)
+        key = (shapes, setting.mean, self.self_groundings, setting.merge, self.max_bytes)
         if key not in self._plans:
             self._check_sizes(setting.sizes)
             plan = Plan(self._clauses, self.predicates, setting, element_bytes, self.max_bytes)
