@@ -24,6 +24,7 @@ residual: false
 head_dim: 0
 
 dropout: 0.5
+dropout_warmup: 0
 word_dropout: 0.05
 label_smoothing: 0
 optimizer: sgd

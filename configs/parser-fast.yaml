@@ -3,13 +3,13 @@
 word_dim: 96
 char_hidden_dim: 128
 layers: 3
-hidden_dim: 256
+hidden_dim: 224
 head_dim: 256
 dropout: 0.25
+dropout_warmup: 30
 word_dropout: 0.15
 learning_rate: 0.004
 weight_decay: 0.1
 batch_words: 512
 epochs: 100
-evaluate_every: 1
 max_minutes: 10

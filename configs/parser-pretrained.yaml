@@ -10,6 +10,7 @@ layers: 1
 hidden_dim: 768
 head_dim: 512
 dropout: 0.1
+dropout_warmup: 0
 word_dropout: 0
 learning_rate: 0.0015
 weight_decay: 0.01

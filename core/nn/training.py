@@ -79,6 +79,9 @@ class Trainee(ABC, Generic[Batch]):
     def save(self, output: PathArg, trained: Trained) -> None:
         """Write the model file; the network holds the chosen weights."""
 
+    def start_epoch(self, epoch: int) -> None:
+        """Prepare for an epoch, counted from 0, or for its rest after a resume."""
+
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [{"params": [p for p in self.network.parameters() if p.requires_grad]}]
 
@@ -186,6 +189,7 @@ class _Run(Generic[Batch]):
         """Do the rest of this epoch, and tell whether the steps or the time ran out."""
         config, at = self.config, self.at
         batches = self.trainee.batches(np.random.default_rng([config.seed, at.epoch]))
+        self.trainee.start_epoch(at.epoch)
         self.trainee.network.train()
         while at.batch < len(batches):
             progress = max(

@@ -76,7 +76,7 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     # Network
     encoder: Literal["lstm", "gru", "cnn"] = "lstm"
     layers: Annotated[int, Meta(ge=0, le=64)] = 3
-    hidden_dim: PositiveSize = 256
+    hidden_dim: PositiveSize = 224
     bidirectional: bool = True
     residual: bool = True
     head_dim: Size = 256
@@ -85,6 +85,7 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
 
     # Learning
     dropout: Fraction = 0.25
+    dropout_warmup: Count = 30
     word_dropout: Fraction = 0.15
     label_smoothing: Fraction = 0.05
     batch_words: PositiveCount = 512

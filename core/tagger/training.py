@@ -15,6 +15,7 @@ from structkit.core.base.files import PathArg, check_outputs
 from structkit.core.base.parallel import chunked
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.nn.distributed import Team
+from structkit.core.nn.encoders import RowDropout
 from structkit.core.nn.grid import Grid, one_to_a_row, packed_grids, sorted_grids
 from structkit.core.nn.pretrained import PretrainedEncoder
 from structkit.core.nn.runtime import choose_runtime
@@ -101,6 +102,13 @@ class _TaggerTrainee(Trainee[Grid]):
             "sentences": len(corpus.train),
             "parameters": sum(p.numel() for p in self.network.parameters()),
         }
+
+    def start_epoch(self, epoch: int) -> None:
+        """Raise dropout as words are seen again, so that one config suits short and long runs."""
+        share = min(1.0, (epoch + 1) / max(1, self.config.dropout_warmup))
+        for module in self.network.modules():
+            if isinstance(module, RowDropout):
+                module.rate = share * self.config.dropout
 
     def batches(self, rng: np.random.Generator) -> list[Grid]:
         config, lengths = self.config, self.text.lengths
