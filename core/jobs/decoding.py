@@ -1,6 +1,7 @@
 """`decode`: run a trained parser or tagger over a file, streaming."""
 
 import gc
+import re
 import tempfile
 import time
 from collections import Counter
@@ -10,12 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from structkit.core.base.archive import ENGLISH_PARSER, read_manifest
 from structkit.core.base.config import convert_setting, last_setting, read_settings
-from structkit.core.base.errors import UsageError
+from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import PathArg, check_outputs, open_output, require_file, suffix
 from structkit.core.base.parallel import Shard, read_shard
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats.kinds import choose_kind, kind_by_suffix
 from structkit.core.jobs.evaluation import evaluate_files
+from structkit.core.jobs.trees import warn_of_tree_suffix
 
 if TYPE_CHECKING:
     from structkit.core.tagger.schema import Schema
@@ -65,6 +67,8 @@ def decode_file(
         require_file(path)
     if gold and (shard or nbest > 1):
         raise UsageError("gold trees score one whole parse.", "Leave out --shard and --nbest.")
+    if evalb_param and not gold_constituency:
+        raise UsageError("--evalb-param has no gold brackets to score.", "Add --gold-constituency.")
     kind = choose_kind(source, kind, _INPUT_KINDS)
     read_manifest(model)  # a bad model is refused before torch takes its seconds to load
 
@@ -77,6 +81,10 @@ def decode_file(
     loaded = Model.load(model, choose_runtime(device, threads, precision))
     schema, ready = loaded.schema, time.perf_counter()
     outputs = _choose_outputs(schema, output, named, list(gold), nbest > 1 or confidence)
+    for what, path in outputs:
+        warn_of_tree_suffix(path, what, reporter)
+    if (nbest > 1 or confidence) and all(what == "labels" for what, _ in outputs):
+        reporter.warn("label rows hold no alternatives or confidences; add --output-json.")
     examples = read_shard(lambda: read_examples(source, kind, loaded), shard, source)
     counts: Counter[str] = Counter(sentences=0, words=0, repaired=0)
     with ExitStack() as stack:
@@ -98,14 +106,17 @@ def decode_file(
                 reporter.progress("words", counts["words"])
         seconds = time.perf_counter() - ready
         # Scoring comes before the outputs appear, so that gold that does not match leaves none.
-        scores = {g: _score(g, path, scratch / g, evalb_param) for g, path in gold.items()}
+        scores = {g: _score(g, path, scratch / g, source, evalb_param) for g, path in gold.items()}
     timings = {"loading_seconds": ready - started, "seconds": seconds}
     return {**counts, **timings, "words_per_second": round(counts["words"] / seconds), **scores}
 
 
 def decoding_arguments(config: PathArg) -> dict[str, Any]:
     """Give `decode_file`'s arguments from one of the original's `status=decode` configs."""
+    from structkit.core.tagger.original_keys import check_keys
+
     settings = read_settings(config)
+    check_keys([setting for setting in settings if setting.key != "model_dir"])
     arguments: dict[str, Any] = {}
     keys = {"load_model_dir": "model", "raw_dir": "source", "decode_dir": "output_labels"}
     for key, argument in keys.items():
@@ -143,8 +154,16 @@ def _choose_outputs(
     return [*outputs, ([*fitting, *able][0], output)]
 
 
-def _score(layer: str, gold: PathArg, system: Path, evalb_param: PathArg | None) -> dict[str, Any]:
+def _score(
+    layer: str, gold: PathArg, system: Path, source: PathArg, evalb_param: PathArg | None
+) -> dict[str, Any]:
     parameters = evalb_param if layer == "constituency" else None
-    scores = evaluate_files(gold, system, kind=_FORMATS[layer], evalb_param=parameters)
+    try:
+        scores = evaluate_files(gold, system, kind=_FORMATS[layer], evalb_param=parameters)
+    except InputError as error:  # the user knows their input, and not the scratch file's lines
+        place = re.compile(rf"{re.escape(str(system))}(:\d+)?")
+        cause, remedy = (place.sub(lambda _: str(source), t) for t in (error.cause, error.remedy))
+        path, line = (source, None) if error.path == str(system) else (error.path, error.line)
+        raise InputError(path, line, cause, remedy) from None
     shown = ("upos", "uas", "las", "precision", "recall", "f1", "errors", "skipped")
     return {key: scores[key] for key in shown if key in scores}

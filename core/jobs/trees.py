@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from structkit.core.base.errors import InputError, UsageError
-from structkit.core.base.files import PathArg, check_outputs, open_output
+from structkit.core.base.files import PathArg, check_outputs, open_output, suffix
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.encodings import tag_features
 from structkit.core.encodings.encoding import Encoding
@@ -27,6 +27,7 @@ from structkit.core.structures.sentence import UPOS, XPOS, LabelledSentence, Sen
 
 _SAMPLE = 200  # sentences whose labels tell the encoding
 _WARNINGS = 20
+_LAYERS = {"conll": "dependency", "brackets": "constituency"}
 
 
 def encode_trees(
@@ -52,6 +53,10 @@ def encode_trees(
         kind = "conll" if encoding_class(encoding).layer == "dependency" else "brackets"
     kind = choose_kind(source, kind, ["conll", "brackets"])
     encoder = _build_encoding(encoding, kind, options)
+    if kind == "conll" and (strip or split_tags):
+        raise UsageError("--strip and --split-tags are for bracket files.", "Leave them out.")
+    if kind == "brackets" and tags != "upos":
+        raise UsageError("--tags chooses a column of a CoNLL file.", "Leave it out.")
     marker = encoder.marker if markers else None
     counts: Counter[str] = Counter(sentences=0, words=0)
     if kind == "conll":
@@ -148,12 +153,11 @@ def merge_labels(
 
     def merged() -> Iterator[LabelledSentence]:
         nonlocal tags_differ
-        pairs = paired(read_labels(constituency), read_labels(dependency), constituency, dependency)
+        firsts, seconds = _read_label_file(constituency), _read_label_file(dependency)
+        pairs = paired(firsts, seconds, constituency, dependency)
         sample = list(islice(pairs, _SAMPLE))
-        found = recognise([first for first, _ in sample]) if sample else []
-        if found and not any(scheme.constituency for scheme in found):
-            cause = "these are dependency labels, but the first file must hold constituents."
-            raise InputError(constituency, sample[0][0].line, cause, "Swap the two files.")
+        if sample:
+            _check_layers(sample, constituency, dependency)
         for first, second in chain(sample, pairs):
             tags_differ |= first.features != second.features[-1:]
             marker = None
@@ -170,6 +174,37 @@ def merge_labels(
             out.write(format_labels(sentence))
             counts.update(sentences=1, words=len(sentence.words))
     return {**counts, "tags_differ": tags_differ}
+
+
+def _read_label_file(path: PathArg) -> Iterator[LabelledSentence]:
+    # Label files are often named .conll, after the CoNLL-2003 task.
+    if kind_by_suffix(path) in _LAYERS and suffix(path) != ".conll":
+        cause = f"{path}: the suffix is a treebank's, but this command reads label files."
+        raise UsageError(cause, "Make one with encode-trees, and name it like labels.tsv.")
+    return read_labels(path)
+
+
+def _check_layers(
+    sample: list[tuple[LabelledSentence, LabelledSentence]], first: PathArg, second: PathArg
+) -> None:
+    """Refuse two files of one kind of tree, or in the wrong order. Other labels may be merged."""
+    found = [recognise(sentences) for sentences in zip(*sample, strict=True)]
+    layers = [[{e.layer for e in scheme.encodings} for scheme in own] for own in found]
+    held = [set.intersection(*own) if own else set() for own in layers]
+    if twice := held[0] & held[1]:
+        cause = f"these are {min(twice)} labels, which {first} has too."
+        remedy = "Name one file of constituency labels, and then one of dependency labels."
+        raise InputError(second, sample[0][1].line, cause, remedy)
+    if held[0] == {"dependency"}:
+        cause = "these are dependency labels, but the first file must hold constituents."
+        raise InputError(first, sample[0][0].line, cause, "Swap the two files.")
+
+
+def warn_of_tree_suffix(path: PathArg | None, what: str, reporter: Reporter) -> None:
+    """Warn where a file named for one kind of tree gets the other kind."""
+    named = _LAYERS.get(kind_by_suffix(path or "") or "")
+    if named and named != what and what in _LAYERS.values():
+        reporter.warn(f"{path} gets {what} trees, although its suffix is for {named} trees.")
 
 
 def _bare_marker(sentence: LabelledSentence) -> str:
@@ -194,7 +229,7 @@ def decode_trees(
     `original` is a CoNLL file that gives the columns and lines which labels do not carry.
     """
     check_outputs([output, output_dependency, output_constituency], [source, original])
-    rest = read_labels(source)
+    rest = _read_label_file(source)
     sample = list(islice(rest, _SAMPLE))
     scheme = LabelScheme(None, None)
     if sample:
@@ -203,6 +238,8 @@ def decode_trees(
         scheme = replace(scheme, constituency=replace(scheme.constituency, binarized=True))
     targets = {"dependency": output_dependency, "constituency": output_constituency}
     outputs = _choose_outputs(scheme, encodings, output, targets, reporter)
+    for layer, path in outputs.items():
+        warn_of_tree_suffix(path, layer, reporter)
     if original and scheme.encodings and "dependency" not in outputs:
         raise UsageError("--original is for dependency trees.", "Leave it out.")
 
@@ -262,8 +299,7 @@ def _choose_outputs(
         raise UsageError(f"the labels hold no {missing[0]} trees.", f"Drop --output-{missing[0]}.")
     if output is None and outputs:
         return outputs
-    by_suffix = {"conll": "dependency", "brackets": "constituency"}
-    preferred = [by_suffix.get(kind_by_suffix(output or "") or "")]
+    preferred = [_LAYERS.get(kind_by_suffix(output or "") or "")]
     preferred += [encoding_class(names[0]).layer] if len(names) == 1 else []
     free = [layer for layer in held or targets if layer not in outputs]
     if not free:

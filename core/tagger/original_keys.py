@@ -48,6 +48,7 @@ ORIGINAL_DEFAULTS: dict[str, Any] = {
     "residual": False,
     "crf": True,
     "dropout": 0.5,
+    "dropout_warmup": 0,
     "word_dropout": 0.05,
     "label_smoothing": 0.0,
     "average_decay": 0.0,
@@ -67,12 +68,17 @@ ORIGINAL_DEFAULTS: dict[str, Any] = {
 _FEATURE_OPTIONS = {"emb_size": "dim", "emb_dir": "vectors", "emb_norm": "normalize"}
 
 
-def translate(settings: Settings, reporter: Reporter) -> Settings:
-    """Rewrite the original's keys. A file with `train_dir` or `status` gets its defaults too."""
+def check_keys(settings: Settings) -> None:
+    """Refuse a key that is neither ours nor the original's."""
     known = [*TaggerConfig.__struct_fields__, *RENAMED, *WITHOUT_EFFECT, *TRANSLATED]
     for setting in settings:
         if setting.key not in known:
             raise setting.error(f"unknown key '{setting.key}'.", suggest(setting.key, known))
+
+
+def translate(settings: Settings, reporter: Reporter) -> Settings:
+    """Rewrite the original's keys. A file with `train_dir` or `status` gets its defaults too."""
+    check_keys(settings)
     is_original = any(s.line and s.key in ("train_dir", "status") for s in settings)
     settings = [replace(s, key=RENAMED.get(s.key, s.key)) for s in settings]
     is_cnn = _value(settings, "encoder") == "cnn"

@@ -64,11 +64,22 @@ def as_conll(example: Example, prediction: Prediction, schema: Schema) -> str:
         sentence.set_arcs(ranked.value.heads, ranked.value.relations)
         _add_comment(sentence, "rank", str(rank))
         _add_comment(sentence, "score", f"{ranked.score:.4f}")
+        if rank > 1:
+            sentence.other_lines = _for_another_copy(sentence.other_lines, rank)
         copies.append(format_conll(sentence))
         if rank == 1 and prediction.confidence:  # it was the best tree's
             sentence.other_lines = [o for o in sentence.other_lines if "# confidence =" not in o[1]]
             sentence.set_column(MISC, [row[MISC].partition("|")[2] or "_" for row in sentence.rows])
     return "".join(copies) or format_conll(sentence)
+
+
+def _for_another_copy(lines: list[tuple[int, str]], rank: int) -> list[tuple[int, str]]:
+    """A sentence's ID must be unique, and only its first copy opens a paragraph or document."""
+    return [
+        (before, re.sub(r"^(# *sent_id *=.*?)(-rank\d+)?$", rf"\1-rank{rank}", text))
+        for before, text in lines
+        if not re.match(r"# *new(par|doc)\b", text)
+    ]
 
 
 def as_brackets(_: Example, prediction: Prediction, __: Schema) -> str:

@@ -1,6 +1,7 @@
 """Parsing and tagging from Python."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     import nltk
 
 _WINDOW_WORDS = 16_000
+_WORD = re.compile(r" *[^ \t\r\n][^\t\r\n]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,8 @@ class Parser:
         if features := model.schema.features:
             cause = f"this model reads {', '.join(features)} beside the words."
             raise UsageError(cause, "Decode a file that has those columns, with decode_file.")
+        if nbest < 1:
+            raise UsageError(f"nbest is {nbest}.", "Ask for 1 tree or more.")
         if isinstance(text, str):
             sentences = model.splitter.split(enumerate(text.split("\n"), 1))
         else:
@@ -73,8 +77,9 @@ class Parser:
 
 
 def _sentence(words: Sequence[str], number: int) -> Sentence:
-    if isinstance(words, str) or not words or not all(words):
-        cause = f"sentence {number} is not a list of words, each with some text."
+    listed = isinstance(words, Collection) and not isinstance(words, str) and len(words) > 0
+    if not listed or not all(isinstance(word, str) and _WORD.fullmatch(word) for word in words):
+        cause = f"sentence {number} is not a list of words, each with text but no tab or line end."
         raise UsageError(cause, "Pass one string, or lists such as [['Owls', 'hoot']].")
     check_sentence_length(len(words), "<sentences>", number, "Split it.")
     return Sentence.from_words(list(words))

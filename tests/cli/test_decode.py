@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from tiny_parser import TINY
 
+from structkit.core.base.errors import UsageError
 from structkit.core.formats.brackets import read_brackets
 from structkit.core.formats.conll import format_conll, read_conll
 from structkit.core.jobs.training import train_model
@@ -114,6 +115,34 @@ def test_k_best_trees_are_distinct_and_led_by_the_best(run, samples, model):
     assert sum(trusted) / len(trusted) > sum(doubted) / len(doubted) + 0.1
 
 
+def test_k_best_copies_have_their_own_ids_and_open_no_paragraph(run, model):
+    out = run(
+        "decode", "--model", model, "--from", "text", "-", "--nbest", 3, stdin="Owls hunt."
+    ).out
+    assert [line for line in out.split("\n") if line.startswith(("# new", "# sent_id"))] == [
+        "# newpar",
+        *(f"# sent_id = {name}" for name in ("1", "1-rank2", "1-rank3")),
+    ]
+
+
+@pytest.mark.parametrize(
+    "sentences", [["A string."], [[]], [["a\tb"]], [["a\n"]], [[" "]], [[1]], b"a"]
+)
+def test_python_refuses_what_is_not_a_list_of_words(model, sentences):
+    with pytest.raises(UsageError, match="sentence 1 is not a list of words"):
+        Parser(model).parse(sentences)
+
+
+def test_an_option_without_effect_is_pointed_out(run, samples, model):
+    job = ["decode", "--model", model, samples / "parsing/sentences.tok"]
+    assert "Add --gold-constituency" in run(*job, "--evalb-param", __file__, code=2).err
+    assert "add --output-json" in run(*job, "--nbest", 2, "--output-labels", "l.tsv").err
+    assert "a.ptb gets dependency trees" in run(*job, "--output-dependency", "a.ptb").err
+    Path("d.config").write_text("status=decode\nmodel_dir=m\ndecode_dirr=out\n")
+    error = run(*job, "--config", "d.config", code=1).err
+    assert error == "d.config:3: unknown key 'decode_dirr'.\n  Did you mean 'decode_dir'?\n"
+
+
 def test_shards_concatenate_to_the_whole(run, samples, model):
     command = ["decode", "--model", model, samples / "parsing/test.conllu", "--precision", "fp32"]
     assert "".join(run(*command, "--shard", f"{i}/3").out for i in (1, 2, 3)) == run(*command).out
@@ -128,10 +157,10 @@ def test_python_gets_conllu_and_nltk_objects(model):
 
 def test_gold_that_does_not_match_leaves_no_output(run, samples, model):
     data = samples / "parsing"
-    flags = ["--gold-dependency", data / "dev.conllu", "-o", "out.conllu"]
-    assert (
-        "dev.conllu:" in run("decode", "--model", model, data / "test.conllu", *flags, code=1).err
-    )
+    for flag, gold in (("--gold-dependency", "dev.conllu:3"), ("--gold-constituency", "dev.ptb:1")):
+        flags = [flag, data / gold.split(":")[0], "-o", "out.conllu"]
+        error = run("decode", "--model", model, data / "test.conllu", *flags, code=1).err
+        assert error.startswith(f"{data / 'test.conllu'}: ") and gold in error
     assert not list(Path().iterdir())
 
 

@@ -90,6 +90,28 @@ def test_merge_refuses_files_that_do_not_match(run, second, message):
     assert sorted(path.name for path in Path().iterdir()) == ["c.tsv", "d.tsv"]
 
 
+@pytest.mark.parametrize(
+    ("command", "code", "message"),
+    [
+        ("merge c.tsv c.tsv", 1, "c.tsv:1: these are constituency labels, which c.tsv has too"),
+        ("merge d.tsv d.tsv", 1, "d.tsv:1: these are dependency labels, which d.tsv has too"),
+        ("merge d.tsv c.tsv", 1, "Swap the two files"),
+        ("merge t.ptb d.tsv", 2, "t.ptb: the suffix is a treebank's"),
+        ("decode-trees t.conllu", 2, "t.conllu: the suffix is a treebank's"),
+        ("decode-trees c.tsv -o out.conllu", 0, "out.conllu gets constituency trees"),
+        ("encode-trees t.conllu --strip", 2, "are for bracket files"),
+        ("encode-trees t.conllu --split-tags", 2, "are for bracket files"),
+        ("encode-trees t.ptb --tags xpos", 2, "a column of a CoNLL file"),
+    ],
+)
+def test_a_file_of_the_wrong_kind_is_pointed_out(run, command, code, message):
+    Path("c.tsv").write_text("a\tT\t1ROOT@S\nb\tT\tNONE\n")
+    Path("d.tsv").write_text("a\tT\t+1@x@T\nb\tT\t-1@root@ROOT\n")
+    Path("t.ptb").write_text("(S (T a) (T b))\n")
+    Path("t.conllu").write_text("1\ta\t_\tT\tT\t_\t0\troot\t_\t_\n")
+    assert message in run(*command.split(), code=code).err
+
+
 def test_an_arc_that_is_lost_is_reported_with_its_line(run):
     Path("in.conllu").write_text(
         "".join(f"{i}\tw\t_\tT\tT\t_\t{h}\tr\t_\t_\n" for i, h in enumerate([0, 1, 1, 2], 1))
