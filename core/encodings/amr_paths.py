@@ -60,7 +60,8 @@ def tree_paths(
         order += children[node]
     if len(order) <= n:
         raise ValueError("the parents form a cycle")
-    below: list[dict[int, Path]] = [*({node: ()} for node in range(n)), {}]
+    below: list[dict[int, Path]] = [{node: ()} for node in range(n)]
+    below.append({})
     for node in reversed(order[1:]):
         down = (f"-{labels[node]}",)
         below[parents[node]] |= {j: (down + path)[:max_steps] for j, path in below[node].items()}
