@@ -38,10 +38,11 @@ class Cost:
     cpu_seconds: float
     peak_megabytes: float
     stdout: str
+    stderr: str
 
 
-def measure(command: Sequence[object], env: Mapping[str, str] = ONE_THREAD) -> Cost:
-    """Run a command to its end; give its time, its peak memory and its output."""
+def measure(command: Sequence[object], env: Mapping[str, str] = ONE_THREAD, code: int = 0) -> Cost:
+    """Run a command, which must exit with `code`; give its time, its peak memory and its output."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
         arguments = [str(part) for part in command]
@@ -50,9 +51,10 @@ def measure(command: Sequence[object], env: Mapping[str, str] = ONE_THREAD) -> C
         seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)
-        if status:
+        if os.waitstatus_to_exitcode(status) != code:
             sys.exit(f"{' '.join(arguments)} failed:\n{err.read()}")
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, out.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Cost(seconds, cpu_seconds, usage.ru_maxrss / 1024, out.read(), err.read())
 
 
 def best_cpu_seconds(

@@ -3,7 +3,7 @@
 LINE_CHARACTERS = 128 * 2**20
 """One line of any text file; a whole graph sits on one line of JSON."""
 
-ROW_CHARACTERS = 4 * 2**20
+ROW_CHARACTERS = 2 * 2**20
 """One row of a table or a line of tokens, and one phrase tree over all its lines."""
 
 FILE_CHARACTERS = 128 * 2**20

@@ -9,8 +9,10 @@ Python callers pass the same dictionaries, with numpy or scipy arrays wherever l
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from structkit.core.base import limits
@@ -50,7 +52,32 @@ def write_graphs(graphs: Iterable[Mapping[str, Any]], path: PathArg | None) -> N
             stream.write(f"{text}\n")
 
 
+class _UnparsedNodes(msgspec.Struct):
+    features: msgspec.Raw = msgspec.Raw()
+    scores: msgspec.Raw = msgspec.Raw()
+
+    def count(self) -> int:
+        rows = bytes(self.features or self.scores)
+        if b"{" in rows:  # a feature's name may hold a bracket
+            return rows.count(b'{"') + rows.count(b"{},")
+        return max(rows.count(b"[") - 1, 0)
+
+
+class _Outline(msgspec.Struct):
+    nodes: dict[str, _UnparsedNodes]
+
+
+def _check_nodes(count: int, place: Place) -> None:
+    if count > limits.GRAPH_NODES:
+        cause = f"the graph has {count:,} nodes, past the limit of {limits.GRAPH_NODES:,}."
+        raise place.error(cause, "Split the graph.")
+
+
 def parse_record(record: Record) -> TypedGraph:
+    if len(record.text) > 3 * limits.GRAPH_NODES:  # parsing too many nodes would take gigabytes
+        with suppress(msgspec.DecodeError, RecursionError):  # the full parse names these faults
+            outline = msgspec.json.decode(record.text, type=_Outline)
+            _check_nodes(sum(nodes.count() for nodes in outline.nodes.values()), record.place)
     repeats = record.text.count('"constraints"') > 1
     value = record.strict_value() if repeats else record.value()
     return parse_graph(value, record.place, record.number)
@@ -67,9 +94,7 @@ def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:
         str(fields.as_label(name, place.at("nodes"))): _node_set(item, place.at(f"nodes.{name}"))
         for name, item in graph["nodes"].items()
     }
-    if (count := sum(each.count for each in nodes.values())) > limits.GRAPH_NODES:
-        cause = f"the graph has {count:,} nodes, past the limit of {limits.GRAPH_NODES:,}."
-        raise place.error(cause, "Split the graph.")
+    _check_nodes(sum(each.count for each in nodes.values()), place)
     listed = graph.get("edges", [])
     listed = [listed] if isinstance(listed, Mapping) else fields.as_list(listed, place.at("edges"))
     return TypedGraph(
