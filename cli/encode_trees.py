@@ -33,12 +33,24 @@ def _choice(*names: str) -> click.Choice[str]:
     show_default=True,
     help="How a label's parts are grouped into tasks.",
 )
-@click.option("--tags", type=_choice("upos", "xpos"), default="upos", help="The CoNLL tag column.")
+@click.option(
+    "--tags",
+    type=_choice("upos", "xpos"),
+    default="upos",
+    help="The CoNLL tag column.  [default: upos]",
+)
 @click.option("--root-label/--no-root-label", default=True, help="Write depth 1 as 1ROOT.")
 @click.option("--unaries/--no-unaries", default=True, help="Keep phrases over a single word.")
 @click.option("--markers/--no-markers", default=True, help="Write -BOS- and -EOS- rows.")
-@click.option("--abs-top", type=click.IntRange(min=1), metavar="N", help="Absolute depths up to N,")
-@click.option("--abs-neg-gap", type=int, metavar="G", help="... where the change is at most G.")
+@click.option(
+    "--abs-top", type=click.IntRange(min=1), metavar="N", help="Write depths up to N absolutely."
+)
+@click.option(
+    "--abs-neg-gap",
+    type=int,
+    metavar="G",
+    help="With --abs-top: only where the change is at most G.",
+)
 @click.option("--strip", is_flag=True, help="Remove ROOT, function tags and traces.")
 @click.option("--split-tags", is_flag=True, help="Put SPMRL tag features in columns.")
 @click.option("--binarized", is_flag=True, help="Binarise phrases, and write each drop as -1.")
