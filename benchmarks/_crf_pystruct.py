@@ -1,6 +1,7 @@
 """Train and time pystruct on the arrays in a folder. It runs on Python 3.6, in its own environment.
 
-Arguments: the folder, the task (snakes, hidden_snakes or ocr), and the passes.
+Arguments: the folder, the corpus (snakes or hidden_snakes), and the rising pass counts at which to
+score. Each result is a line of JSON.
 """
 
 import json
@@ -9,16 +10,15 @@ import time
 
 import numpy as np
 from pystruct.learners import FrankWolfeSSVM
-from pystruct.models import ChainCRF, EdgeFeatureGraphCRF, NodeTypeEdgeFeatureGraphCRF
+from pystruct.models import EdgeFeatureGraphCRF, NodeTypeEdgeFeatureGraphCRF
 
-folder, task, passes = sys.argv[1:]
-typed = task == "hidden_snakes"
+folder, corpus = sys.argv[1:3]
+*earlier, last = map(int, sys.argv[3:])
+typed = corpus == "hidden_snakes"
 
 
 def load(split):
-    data = np.load(f"{folder}/{task}-{split}.npz")
-    if task == "ocr":
-        return [np.split(data[name], data["cuts"]) for name in ("pixels", "labels")]
+    data = np.load(f"{folder}/{corpus}-{split}.npz")
     graphs, labels = [], []
     for k in range(int(data["count"])):
         pixels, pairs, features, picture, y = (
@@ -43,24 +43,33 @@ def pixel_accuracy(predicted):
     return np.concatenate([(predicted[k] == y)[:end] for k, y in enumerate(gold)]).mean()
 
 
+def after_pass(learner, number):
+    """Score on the way, off the clock, so that one training serves every pass count."""
+    global start
+    if number == "final" or number + 1 in earlier:
+        trained = time.process_time() - start
+        predicted, seconds = timed(learner.predict, graphs)
+        passes = last if number == "final" else number + 1
+        result = {"passes": passes, "train_s": trained, "predict_s": seconds}
+        print(json.dumps(dict(result, accuracy=pixel_accuracy(predicted))), flush=True)
+        start = time.process_time() - trained
+
+
 if typed:
     model = NodeTypeEdgeFeatureGraphCRF(2, [11, 2], [45, 7], [[180, 45], [45, 0]], "ad3")
-elif task == "ocr":
-    model = ChainCRF()
 else:
     model = EdgeFeatureGraphCRF(inference_method="ad3")
-learner = FrankWolfeSSVM(model, C=0.1, max_iter=int(passes), random_state=0)
-_, train_seconds = timed(learner.fit, *load("train"))
-graphs, gold = load("test")
-predicted, seconds = timed(learner.predict, graphs)
-result = {"train_s": train_seconds, "predict_s": seconds, "accuracy": pixel_accuracy(predicted)}
+learner = FrankWolfeSSVM(model, C=0.1, max_iter=last, random_state=0, logger=after_pass)
+train, (graphs, gold) = load("train"), load("test")
+start = time.process_time()
+learner.fit(*train)
 if typed:
     model.inference_method = "ad3+"
     rules = [
         [("ATMOSTONE", [list(range(len(y) - 1)), []], [k, []], [False, []]) for k in range(1, 11)]
         for y in gold
     ]
-    predicted, result["rules_s"] = timed(learner.predict, graphs, constraints=rules)
-    result["rules_accuracy"] = pixel_accuracy(predicted)
-    result["broken"] = sum(int(np.bincount(y)[1:11].max() > 1) for y in predicted)
-print(json.dumps(result))
+    predicted, seconds = timed(learner.predict, graphs, constraints=rules)
+    broken = sum(int(np.bincount(y)[1:11].max() > 1) for y in predicted)
+    result = {"passes": last, "rules_s": seconds, "rules_accuracy": pixel_accuracy(predicted)}
+    print(json.dumps(dict(result, broken=broken)))

@@ -1,7 +1,7 @@
 """CRF accuracy and CPU time on Snakes, Hidden Snakes and OCR, optionally beside pystruct.
 
-Arguments: tasks (snakes, hidden_snakes, hidden_snakes_15, ocr), and --pystruct, which needs
-micromamba and gcc to build the peer's environment.
+Arguments: corpora (snakes, hidden_snakes, ocr), and --pystruct, which instead races the peer on
+the two kinds of Snakes. It needs micromamba and gcc to build the peer's environment.
 """
 
 import json
@@ -11,18 +11,22 @@ import sys
 from collections import Counter
 
 import numpy as np
-from _common import ROOT, WORK, measure, report
+from _common import ONE_THREAD, ROOT, WORK, report
 from _crf_data import AT_MOST_ONE, ocr_words, pictures
 
 from structkit.core.crf import CRF, snakes
 from structkit.core.inference.worker import stop_workers
 
 # Our settings were chosen on fresh draws from the generator, and for OCR on a part of fold 1.
-TASKS = {
-    "snakes": ({"C": 0.1, "passes": 20}, 10),
-    "hidden_snakes": ({"C": 0.2, "passes": 140}, 51),
-    "hidden_snakes_15": ({"C": 0.2, "passes": 35}, 15),
-    "ocr": ({"C": 0.1, "passes": 50}, 50),
+SETTINGS = {
+    "snakes": {"C": 0.1, "passes": 20},
+    "hidden_snakes": {"C": 0.2, "passes": 140},
+    "ocr": {"C": 0.1, "passes": 50},
+}
+# Shorter trainings of ours, by the pass count of pystruct's that each is meant to match.
+MATCHES = {
+    "snakes": {10: {"C": 0.1, "passes": 20, "iterations": 6}},
+    "hidden_snakes": {15: {"C": 0.2, "passes": 20}, 51: {"C": 0.2, "passes": 70}},
 }
 OCR_FOLDS = {"train": {1}, "test": set(range(10)) - {1}}
 
@@ -44,7 +48,8 @@ def ours(train, test, settings, rules):
 
     crf, train_seconds = timed(CRF(threads=1, **settings).fit, train)
     found, seconds = timed(crf.solve, test)
-    result = {"train_s": train_seconds, "predict_s": seconds, "accuracy": accuracy(found)}
+    result = settings | {"train_s": train_seconds, "predict_s": seconds}
+    result["accuracy"] = accuracy(found)
     if rules:
         found, result["rules_s"] = timed(crf.solve, test, rules)
         result["rules_accuracy"] = accuracy(found)
@@ -64,16 +69,8 @@ def picture_arrays(drawn):
     return arrays
 
 
-def word_arrays(graphs):
-    words = [graph["nodes"]["letter"] for graph in graphs]
-    return {
-        "pixels": np.concatenate([word["features"] for word in words]).astype(float),
-        "labels": np.concatenate([word["labels"] for word in words]),
-        "cuts": np.cumsum([len(word["labels"]) for word in words])[:-1],
-    }
-
-
-def pystruct(corpus, passes):
+def pystruct(corpus):
+    """Yield the peer's results as they come."""
     folder, peer = WORK / "crf", WORK / "environments/pystruct"
     if not (peer / "installed").exists():
         create = ["micromamba", "create", "-y", "-p", peer, "-c", "conda-forge"]
@@ -84,28 +81,37 @@ def pystruct(corpus, passes):
         (peer / "installed").touch()
     folder.mkdir(parents=True, exist_ok=True)
     for split in ("train", "test"):
-        if corpus == "ocr":
-            arrays = word_arrays(ocr_words(OCR_FOLDS[split]))
-        else:
-            arrays = picture_arrays(pictures(corpus, split))
-        np.savez(folder / f"{corpus}-{split}.npz", **arrays)
+        np.savez(folder / f"{corpus}-{split}.npz", **picture_arrays(pictures(corpus, split)))
     script = ROOT / "benchmarks/_crf_pystruct.py"
-    return json.loads(measure([peer / "bin/python", script, folder, corpus, passes]).stdout)
+    command = [peer / "bin/python", script, folder, corpus, *map(str, MATCHES[corpus])]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD) as process:
+        yield from map(json.loads, process.stdout)
+    if process.returncode:
+        sys.exit("pystruct failed.")
 
 
-for task in [name for name in sys.argv[1:] if name != "--pystruct"] or TASKS:
-    settings, passes = TASKS[task]
-    corpus, typed = task.removesuffix("_15"), task.startswith("hidden")
-    if task == "ocr":
-        splits = map(ocr_words, OCR_FOLDS.values())
-    else:
-        splits = (
-            [snakes.picture_graph(picture, typed) for picture in pictures(corpus, split)]
-            for split in ("train", "test")
-        )
-    own = ours(*splits, settings, AT_MOST_ONE if typed else ())
-    report({"task": task, "structkit": own})
-    if "--pystruct" in sys.argv:
-        peer = pystruct(corpus, passes)
-        ratios = {key: seconds / own[key] for key, seconds in peer.items() if key.endswith("_s")}
-        report({"task": task, "pystruct": peer, "speed-up": ratios})
+def graphs(corpus):
+    if corpus == "ocr":
+        return [ocr_words(folds) for folds in OCR_FOLDS.values()]
+    typed = corpus == "hidden_snakes"
+    return [
+        [snakes.picture_graph(picture, typed) for picture in pictures(corpus, split)]
+        for split in ("train", "test")
+    ]
+
+
+beside = "--pystruct" in sys.argv
+known = MATCHES if beside else SETTINGS
+chosen = [name for name in sys.argv[1:] if name != "--pystruct"] or known
+if not set(chosen) <= set(known):
+    sys.exit(f"Choose among {', '.join(known)}.")
+for corpus in chosen:
+    splits, rules = graphs(corpus), AT_MOST_ONE if corpus == "hidden_snakes" else ()
+    if not beside:
+        report({"corpus": corpus, "structkit": ours(*splits, SETTINGS[corpus], rules)})
+        continue
+    matched = {passes: ours(*splits, each, rules) for passes, each in MATCHES[corpus].items()}
+    for peer in pystruct(corpus):
+        own = matched[peer["passes"]]
+        ratios = {key: peer[key] / own[key] for key in peer if key.endswith("_s")}
+        report({"corpus": corpus, "structkit": own, "pystruct": peer, "speed-up": ratios})
