@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from structkit.cli._options import INPUT
+from structkit.core.base.errors import UsageError
 
 Command = Callable[..., Any]
 
@@ -19,9 +20,22 @@ def choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
 
+def one_file(name: str, text: str, *, required: bool = False) -> Callable[[Command], Command]:
+    """An input file. Click alone would keep the last of several, and drop the rest unsaid."""
+
+    def only(_ctx: click.Context, _param: click.Parameter, paths: tuple[Any, ...]) -> Any:
+        if len(paths) > 1:
+            raise UsageError(f"{name} is given {len(paths)} times.", "Join the files into one.")
+        return paths[0] if paths else None
+
+    return click.option(
+        name, type=INPUT, required=required, multiple=True, callback=only, help=text
+    )
+
+
 rule_files = _together(
-    click.option("--rules", type=INPUT, required=True, help="Rules, and their declarations."),
-    click.option("--predicates", type=INPUT, help="Declarations, in a file of their own."),
+    one_file("--rules", "Rules, and their declarations.", required=True),
+    one_file("--predicates", "Declarations, in a file of their own."),
     click.option(
         "--dialect",
         type=choice("alchemy", "clauses", "logicmp"),

@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from structkit.cli import _logic_options, _options
-from structkit.cli._options import INPUT
 from structkit.cli._report import check_json, print_summary, reporting
 
 
@@ -11,8 +10,8 @@ from structkit.cli._report import check_json, print_summary, reporting
     epilog="Example: structkit logic-infer --rules club.mln --facts club.db --query Sails"
 )
 @_logic_options.rule_files
-@click.option("--facts", type=INPUT, required=True, help="What is known, one atom a line.")
-@click.option("--queries", type=INPUT, help="Atoms to infer. Their signs are gold labels.")
+@_logic_options.one_file("--facts", "What is known, one atom a line.", required=True)
+@_logic_options.one_file("--queries", "Atoms to infer. Their signs are gold labels.")
 @click.option(
     "--query",
     multiple=True,

@@ -34,6 +34,8 @@ class RuleFiles:
 
                 self._programs.append(graph_rules.GraphRules(path))
                 self.files += self._programs[-1].files
+                for warning in self._programs[-1].warnings:
+                    reporter.warn(warning)
                 continue
             if not (found := read_constraints(path)):
                 reporter.warn(f"{path} holds no constraints.")

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from structkit.core.base.errors import suggest
 from structkit.core.base.files import PathArg, read_text
 from structkit.core.logic.checking import check_arity, find_predicate
 from structkit.core.logic.formulas import NAME, quote, unquote
@@ -56,6 +57,10 @@ def read_databases(path: PathArg, predicates: Mapping[str, Predicate]) -> list[D
         if _SEPARATOR.fullmatch(line):
             databases.append(Database(number))
         elif "{" in line and (declared := parse_domain(statement, listed)):
+            types = {axis.name for predicate in predicates.values() for axis in predicate.axes}
+            if declared[0] not in types:
+                cause = f"no predicate has the type '{declared[0]}'."
+                raise statement.error(cause, suggest(declared[0], sorted(types)))
             databases[-1].domains.setdefault(declared[0], []).extend(declared[1])
             listed += len(declared[1])
         else:
@@ -73,7 +78,8 @@ def parse_fact(source: Statement, predicates: Mapping[str, Predicate]) -> Fact:
             cause = f"the line starts with the invisible character U+{ord(first):04X}."
             raise source.error(cause, "Remove it.")
         raise source.error("this is not an atom.", _EXAMPLE, len(text) - len(text.lstrip()))
-    constants, at = [], start.end()
+    constants: list[str] = []
+    at = start.end()
     if text.startswith("(", at):
         constants, at = _arguments(source, at)
     elif start[3] not in predicates:

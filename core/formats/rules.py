@@ -24,21 +24,27 @@ def read_rules(
     path: PathArg, predicates: PathArg | None = None, dialect: str | None = None
 ) -> tuple[RuleSet, RuleText]:
     """Read and check a rule file, after a file of declarations if there is one."""
-    text = read_rule_text(path, dialect, "logicmp" if predicates is None else "clauses")
-    if predicates is not None:
-        declared = read_rule_text(predicates)
-        for line in declared.lines:
-            if bare_atom(line) is None:
-                remedy = "A predicate file has lines like friend(person, person)."
-                raise line.source.error("this declares no predicate.", remedy)
-        names = dict.fromkeys([*declared.domains, *text.domains])
-        text = replace(
-            text,
-            domains={n: declared.domains.get(n, []) + text.domains.get(n, []) for n in names},
-            lines=[*declared.lines, *text.lines],
-            files=text.files | declared.files,
-        )
+    if predicates is None:
+        text = read_rule_text(path, dialect)
+    else:
+        text = with_declarations(path, predicates, dialect)
     return check_rules(text), text
+
+
+def with_declarations(path: PathArg, predicates: PathArg, dialect: str | None) -> RuleText:
+    """Parse a rule file and its file of declarations as one text."""
+    text, declared = read_rule_text(path, dialect, "clauses"), read_rule_text(predicates)
+    for line in declared.lines:
+        if bare_atom(line) is None:
+            remedy = "A predicate file has lines like friend(person, person)."
+            raise line.source.error("this declares no predicate.", remedy)
+    names = dict.fromkeys([*declared.domains, *text.domains])
+    return replace(
+        text,
+        domains={n: declared.domains.get(n, []) + text.domains.get(n, []) for n in names},
+        lines=[*declared.lines, *text.lines],
+        files=text.files | declared.files,
+    )
 
 
 def format_rules(

@@ -16,12 +16,17 @@ from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats.facts import Database, Fact, parse_fact, read_databases
 from structkit.core.formats.rules import format_rules, read_rules
 from structkit.core.logic.rules import RuleSet, RuleText
-from structkit.core.logic.settings import Settings, read_settings
+from structkit.core.logic.settings import Settings, grounding_warnings, read_settings
 from structkit.core.logic.statements import Statement
 from structkit.core.logic.tables import Values
 from structkit.core.logic.weights import default_hard_weight
 from structkit.core.metrics.ranking import average_precision
-from structkit.core.mln.doubts import doubtful_names, doubtful_queries, doubtful_rules
+from structkit.core.mln.doubts import (
+    doubtful_declarations,
+    doubtful_names,
+    doubtful_queries,
+    doubtful_rules,
+)
 from structkit.core.mln.marginals import infer, observed
 from structkit.core.mln.problem import Problem, build_problem
 
@@ -58,14 +63,23 @@ def logic_infer(
         raise UsageError("both --queries and --query are given.", "Use one of them.")
     if best_world and explain:
         raise UsageError("--explain is about probabilities, and --map gives none.", "Use one.")
-    rule_set, text = _read(rules, predicates, dialect, [facts, queries], output)
+    if time_limit is not None and not time_limit > 0:
+        raise UsageError(f"--time-limit cannot be {time_limit}.", "Give seconds, above 0.")
+    rule_set, text = _read(rules, predicates, dialect, [facts, queries], output, reporter)
     chosen = _settings(rule_set, text, settings, reporter)
+    if best_world:
+        for name in (name for name, v in settings.items() if v is not None and name != "world"):
+            reporter.warn(f"--{name.replace('_', '-')} is about the updates; --map ignores it.")
+        for message in grounding_warnings(text):
+            reporter.warn(message)
     known = _one_database(facts, rule_set)
     atom = (
         None
         if explain is None
         else parse_fact(Statement("--explain", 1, explain), rule_set.predicates)
     )
+    if atom and atom.value != 1:
+        raise UsageError(f"--explain {explain}: this is more than an atom.", "Leave out the sign.")
     asked = _queries(rule_set, known, queries, query, atom)
     problem = build_problem(rule_set, known, asked, chosen.world, reporter)
     _warn_of_doubts(problem, [known, asked] if isinstance(asked, Database) else [known], reporter)
@@ -88,6 +102,7 @@ def _read(
     dialect: str | None,
     others: Sequence[PathArg | None],
     output: PathArg | None,
+    reporter: Reporter,
 ) -> tuple[RuleSet, RuleText]:
     inputs = [path for path in (rules, predicates, *others) if path is not None]
     if sum(map(is_standard_stream, inputs)) > 1:
@@ -100,6 +115,8 @@ def _read(
             "A bare atom declares a predicate; a rule has a weight, a connective or a full stop."
         )
         raise InputError(rules, 1, "the file has no rules.", remedy)
+    for message in doubtful_declarations(rule_set, text):
+        reporter.warn(message)
     return rule_set, text
 
 
@@ -246,8 +263,10 @@ def logic_fit(
     """
     if not examples:
         raise UsageError("there is nothing to learn from.", "Give --example FACTS QUERIES.")
+    if not 0 <= l2 < np.inf:
+        raise UsageError(f"--l2 cannot be {l2}.", "Give a number from 0.")
     paths = [path for example in examples for path in example]
-    rule_set, text = _read(rules, predicates, dialect, paths, output)
+    rule_set, text = _read(rules, predicates, dialect, paths, output, reporter)
     chosen = _settings(rule_set, text, settings, reporter)
     pairs = [pair for example in examples for pair in _training_pairs(rule_set, *example)]
     problems = [build_problem(rule_set, *pair, chosen.world, reporter) for pair in pairs]

@@ -181,6 +181,8 @@ def find_predicate(
     if name not in predicates:
         remedy = suggest(name, predicates) if predicates else ""
         remedy = f"{remedy} A line such as {name}(type1, type2) declares a predicate.".strip()
+        if not predicates and source.text.rstrip().endswith(")."):
+            remedy += " It has no full stop."
         if GLUED_NUMBER.match(name):
             remedy = "Put a space after the number. A predicate's name cannot start with one."
         raise source.error(f"the predicate '{name}' is not declared.", remedy, at)
@@ -212,5 +214,6 @@ def check_constants(formula: Formula, source: Statement, domains: Domains, diale
             remedy = suggest(term.name, domains[term.type])
             if dialect == "logicmp" and not term.quoted and term.name[:1].isalpha():
                 cause = f"'{term.name}' is neither a bound variable nor a known {term.type}."
-                remedy = f"For a variable, start the rule with 'forall {term.name}:'."
+                remedy = f"For a variable, start the rule with 'forall {term.name}:', "
+                remedy += "or use the alchemy dialect, as a .mln file does."
             raise source.error(cause, remedy, term.at)

@@ -23,9 +23,10 @@ import numpy as np
 
 from structkit.core.base.files import PathArg
 from structkit.core.logic.checking import check_constants
-from structkit.core.logic.formulas import Atom, walk
+from structkit.core.logic.formulas import Atom, terms_of, walk
 from structkit.core.logic.grounding import Grounder, World
 from structkit.core.logic.rules import Rule, bare_atom, build_rules, fold_instances, read_rule_text
+from structkit.core.logic.settings import grounding_warnings
 from structkit.core.logic.syntax import ParsedRule
 from structkit.core.logic.tables import Table
 from structkit.core.logic.vocabulary import Field, Predicate
@@ -69,13 +70,17 @@ class _Numbered(Mapping[str, int]):
 class GraphRules:
     """A rule file, read once and grounded over any number of graphs.
 
-    `files` names every file read, `#include`s too, so that no output replaces one.
+    `files` names every file read, `#include`s too, so that no output replaces one. `warnings`
+    are for the user.
     """
 
     def __init__(self, path: PathArg, dialect: str | None = None) -> None:
         self._text = read_rule_text(path, dialect)
         self._checked: dict[object, tuple[dict[str, Predicate], list[Rule]]] = {}
         self.files = self._text.files
+        self.warnings = list(grounding_warnings(self._text))
+        if all(map(bare_atom, self._text.lines)):
+            self.warnings.append(f"{path} holds no rules, or only bare atoms without a weight.")
 
     def ground(
         self,
@@ -132,6 +137,13 @@ class GraphRules:
                     raise line.source.error(cause, remedy, atom.at)
         dialect = self._text.dialect
         rules = [rule for line in lines for rule in build_rules(line, predicates, dialect)]
+        label_types = {p.axes[-1].name: p.labels for p in predicates.values() if p.labels}
+        for rule in rules if dialect != "logicmp" else ():
+            for term in terms_of(rule.body):
+                if term.variable and term.name in label_types.get(term.type, ()):
+                    cause = f"'{term.name}' is a variable here, and also the name of a label."
+                    remedy = f'For the label write "{term.name}"; else rename the variable.'
+                    raise rule.source.error(cause, remedy, term.at)
         return predicates, fold_instances(rules)
 
     def _declare(self, predicates: dict[str, Predicate]) -> list[ParsedRule]:

@@ -183,8 +183,7 @@ class MeanField:
             name, scale = message.predicate, message.scale
             weight = None if message.slot is None else weights[message.slot]
             if message.index.plain:
-                own = totals[name] is not logits[name]
-                totals[name] = backend.add_scaled(totals[name], tensor, weight, scale, own)
+                totals[name] = backend.add_scaled(totals[name], tensor, weight, scale)
             else:
                 scaled = tensor * (scale if weight is None else weight * scale)
                 totals[name] = backend.add_at(totals[name], message.index.arrays(), scaled)
@@ -228,7 +227,8 @@ class Unsettled:
 
     def advice(self, mean: bool, damping: float, spell: str) -> str:
         """Say what to change. `spell` writes an option, as in "--{} {}" or "{}={!r}"."""
-        moving = f"{self.moving:,} atoms still moved by more than {_UNSETTLED} in the last step"
+        atoms = f"{self.moving:,} atom{'s' * (self.moving != 1)}"
+        moving = f"{atoms} still moved by more than {_UNSETTLED} in the last step"
         if 2 * self.swinging < self.moving:
             return f"the updates have not settled: {moving}. Take more steps."
         remedies = [] if mean else [spell.format("aggregate", "mean")]

@@ -92,4 +92,4 @@ def _are_opposite(program: Program, one: Operand, other: Operand) -> bool:
 def _add(
     backend: Backend, a: Tensor, b: Tensor, a_axes: Axes, b_axes: Axes, ratio: float
 ) -> Tensor:
-    return backend.add_scaled(a, align(backend, b, b_axes, a_axes), None, ratio, in_place=False)
+    return backend.add_scaled(a, align(backend, b, b_axes, a_axes), None, ratio)

@@ -113,7 +113,7 @@ def too_large(rule: Rule, needed: float, allowed: int) -> InputError:
         f"this rule needs about {needed / 2**30:,.1f} GiB of memory; the limit is "
         f"{allowed / 2**30:.3g} GiB.",
         "Use fewer variables or entities, split the rule with a new predicate, or add a premise "
-        "that the facts settle.",
+        "that the facts settle. In the layer, a smaller batch or a larger max_bytes also helps.",
     )
 
 

@@ -1,6 +1,6 @@
 """The settings of inference, which a rule file may record beside the weights learned under them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -24,3 +24,15 @@ def read_settings(text: RuleText, chosen: Mapping[str, object] | None = None) ->
     pairs = (chosen or {}).items()
     given = [Setting(k, v, f"--{k.replace('_', '-')}") for k, v in pairs if v is not None]
     return build_config(Settings, recorded + given)
+
+
+def grounding_warnings(text: RuleText) -> Iterator[str]:
+    """Describe the recorded settings that grounding, for a best world or a CRF, cannot follow."""
+    recorded, place = read_settings(text), f"{text.path}:{text.settings_line}"
+    if recorded.aggregate == "mean":
+        yield (
+            f"{place}: these weights are meant for averaged groundings, but here each grounding "
+            "counts in full. Learn them with --aggregate sum."
+        )
+    if not recorded.self_groundings:
+        yield f"{place}: self-groundings count here. A premise such as x != y leaves them out."

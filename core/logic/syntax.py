@@ -67,6 +67,10 @@ _EXPECTED = {
     "NAME": "a name", "RPAR": "')'", "COMMA": "','", "_AND": "a connective such as &, | or ->",
     "LPAR": "'('", "COLON": "':'",
 }  # fmt: skip
+_FOREIGN = {
+    r":-|<[-=](?!>)": "Write the premise first, as in p(x) -> q(x).",
+    r"\b(?:(?i:and|or|not|implies|iff)|V)\s": "The connectives are &, |, ~, -> and <->.",
+}
 _STATEMENT_CHARACTERS = 100_000
 
 
@@ -121,6 +125,8 @@ def parse_rule(statement: Statement) -> ParsedRule:
     if len(text) > _STATEMENT_CHARACTERS:
         cause = f"the rule is longer than {_STATEMENT_CHARACTERS:,} characters."
         raise statement.error(cause, "Split it into several rules.")
+    if re.fullmatch(rf"\s*{NUMBER}", text):
+        raise statement.error("this weight has no rule.", "Put both on one line.")
     if match := _WEIGHT.match(text):
         weight = float(match[1].replace("−", "-"))
         if not math.isfinite(weight) or abs(weight) > 1e30:
@@ -153,6 +159,8 @@ def _syntax_error(
         wanted = error.accepts
     choices = [words for terminal, words in _EXPECTED.items() if terminal in (wanted or ())]
     remedy = f"Expected {', or '.join(choices) or 'a formula'}."
+    bare = re.sub(STRING, "", text)
+    remedy = next((advice for sign, advice in _FOREIGN.items() if re.search(sign, bare)), remedy)
     if re.match(r"\s*[-+]?\d+,\d", text):
         remedy = "Write the weight with a decimal point."
     elif re.match(r"(?i)\s*(?:inf|infinity|hard)\b\s*[^\s(]", text):

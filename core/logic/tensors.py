@@ -36,11 +36,10 @@ class Backend:
             return 1 / (1 + np.exp(-logits))
 
     def add_scaled(
-        self, total: Tensor, tensor: Tensor, weight: Tensor | None, scale: float, in_place: bool
+        self, total: Tensor, tensor: Tensor, weight: Tensor | None, scale: float
     ) -> Tensor:
         """Give `total + tensor * weight * scale`."""
-        scaled = tensor * (scale if weight is None else weight * scale)
-        return np.add(total, scaled, out=total if in_place else None)
+        return total + tensor * (scale if weight is None else weight * scale)
 
     def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
         """Give a copy of `total` with `tensor` added at `[:, *index]`; repeats add up."""

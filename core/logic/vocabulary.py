@@ -21,6 +21,9 @@ class Field:
     entities: tuple[str, ...]
 
     def __init__(self, name: str, entities: Iterable[object] | int = ()) -> None:
+        if isinstance(entities, str) or (not isinstance(entities, Iterable) and entities < 0):
+            remedy = "Give a list of names, or their number."
+            raise UsageError(f"'{name}' cannot have the entities {entities!r}.", remedy)
         names = tuple(map(str, entities if isinstance(entities, Iterable) else range(entities)))
         if len(set(names)) < len(names):
             raise UsageError(f"field '{name}' lists an entity twice.", "List each one once.")

@@ -1,14 +1,16 @@
 """Warnings about rules, facts and queries that are valid, but may not say what was meant."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import combinations, islice
 from unicodedata import normalize
 
+from structkit.core.base.errors import suggest
 from structkit.core.formats.facts import Database, Fact
 from structkit.core.logic.checking import constants_of
 from structkit.core.logic.clauses import atoms_of
-from structkit.core.logic.rules import RuleSet
+from structkit.core.logic.formulas import Atom, Term, walk
+from structkit.core.logic.rules import RuleSet, RuleText
 from structkit.core.logic.statements import Statement
 from structkit.core.logic.vocabulary import listed_domains
 from structkit.core.mln.problem import Problem
@@ -41,6 +43,40 @@ def doubtful_names(rules: RuleSet, databases: Sequence[Database]) -> Iterator[st
                 entities[axis.name].setdefault(name, fact.source)
     yield from islice(dict.fromkeys(_mistaken_terms(rules, entities)), _SHOWN)
     yield from islice(_twins(entities), _SHOWN)
+    yield from islice(_in_two_types(rules, entities), _SHOWN)
+
+
+def doubtful_declarations(rules: RuleSet, text: RuleText) -> Iterator[str]:
+    """Describe lists of entities that no predicate takes, and declarations like mistyped rules."""
+    types = Counter(axis.name for predicate in rules.predicates.values() for axis in predicate.axes)
+    for kind in text.domains:
+        if kind not in types:
+            cause = f"no predicate has the type '{kind}', so its list is unused."
+            yield f"{text.path}: {cause} {suggest(kind, list(types))}"
+    used = {n.predicate for rule in rules.rules for n in walk(rule.body) if isinstance(n, Atom)}
+    variables = {variable.name for rule in rules.rules for variable in rule.variables}
+    for name, source in rules.declarations.items():
+        odd = [
+            a.name for a in rules.predicates[name].axes if a.name in variables and not a.entities
+        ]
+        if name not in used and odd and types[odd[0]] == 1:
+            cause = f"this declares '{name}', with a type called '{odd[0]}', and no rule uses it."
+            yield f"{source.place}: {cause} If it is meant as a rule, check the name."
+
+
+def _in_two_types(
+    rules: RuleSet, entities: dict[str, dict[str, Statement | None]]
+) -> Iterator[str]:
+    """Without lists of entities, this is the only sign of arguments in the wrong order."""
+    labels = {p.axes[axis].name for p in rules.predicates.values() for axis in p.exclusive}
+    for one, other in combinations([kind for kind in entities if kind not in labels], 2):
+        for name, here in entities[one].items():
+            if here and (there := entities[other].get(name)) and not name.isdecimal():
+                yield (
+                    f"{here.place}: '{name}' has type {one} here, and type {other} at "
+                    f"{there.place}. Check the order of the arguments."
+                )
+                break
 
 
 def _mistaken_terms(
@@ -48,6 +84,7 @@ def _mistaken_terms(
 ) -> Iterator[str]:
     predicates = rules.predicates.values()
     labels = {p.axes[axis].name for p in predicates for axis in p.exclusive}
+    named: set[Term] = set()
     for rule in (rule for rule in rules.rules if rule.dialect != "logicmp"):
         place = rule.source.place
         for term in rule.variables:
@@ -56,7 +93,12 @@ def _mistaken_terms(
                 kind = "label" if term.type in labels else term.type
                 yield f"{place}: '{term.name}' is a variable here; in quotes it is the {kind}."
         for term in constants_of(rule.body):
-            if term.type not in labels and term.name not in entities[term.type]:
+            if (
+                term.type not in labels
+                and term.name not in entities[term.type]
+                and term not in named
+            ):
+                named.add(term)
                 advice = "" if term.quoted else " A variable starts in lower case."
                 yield f"{place}: '{term.name}' is a {term.type} that no fact or query has.{advice}"
 

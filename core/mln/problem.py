@@ -176,7 +176,8 @@ def _every_atom(rules: RuleSet, names: Sequence[str], sizes: Mapping[str, int]) 
     groups, first = [], 0
     for name in dict.fromkeys(names):
         if name not in rules.predicates:
-            raise UsageError(f"--query {name}: no such predicate.", suggest(name, rules.predicates))
+            remedy = f"{suggest(name, rules.predicates)} Single atoms go in a file, for --queries."
+            raise UsageError(f"--query {name}: no such predicate.", remedy)
         check_atoms(rules, name, sizes, _QUERIES)
         atoms = np.arange(prod(rules.predicates[name].shape(sizes)))
         groups.append(Queried(name, first + atoms, atoms))

@@ -92,6 +92,7 @@ def test_nothing_to_learn_from(run):
     assert fit(run, RULES, "Ill(A)\n!Ill(B)", "Ill(A)\n!Ill(B)", code=1).err.startswith("q.db:1: ")
     assert "2 databases" in fit(run, RULES, "", "Ill(A)\n---\n!Ill(B)", code=1).err
     assert "--example" in run("logic-fit", "--rules", "a.mln", "-o", "fit", code=2).err
+    assert "--l2 cannot be nan" in fit(run, RULES, "", "Ill(A)", "--l2=nan", code=2).err
     assert not Path("fit").exists()
 
 

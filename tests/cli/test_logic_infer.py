@@ -146,6 +146,51 @@ def test_one_rule_file_is_soft_and_hard(run, samples):
         assert all(found[f"box({n})@({label})"] > 0.5 for n, label in enumerate(expected))
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--facts", "a.db"], "--facts is given 2 times"),
+        (["--rules", "a.mln"], "--rules is given 2 times"),
+        (["--explain", "!Cancer(Ann)"], "Leave out the sign"),
+        (["--map", "--time-limit", "nan"], "--time-limit cannot be nan"),
+        (["--query", "Cancer(Ann)"], "--queries"),
+    ],
+)
+def test_options_that_would_mislead_are_refused(infer, options, cause):
+    assert cause in infer(RULES, "Smokes(Ann)", *options, code=2).err
+
+
+def test_settings_that_grounding_cannot_follow_are_reported(run, infer, samples):
+    assert "warning" not in infer(RULES, "Smokes(Ann)", "--map", "--world=open").err
+    assert "--steps is about the updates" in infer(RULES, "Smokes(Ann)", "--map", "--steps=3").err
+    header = "// structkit: aggregate=mean self_groundings=false\n"
+    Path("b.rules").write_text(header + (samples / "logic/form.rules").read_text())
+    for command in (
+        [
+            "logic-infer",
+            "--rules=b.rules",
+            "--facts",
+            samples / "logic/form.db",
+            "--query=box",
+            "--map",
+        ],
+        ["crf-predict", samples / "logic/form.jsonl", "--constraints=b.rules"],
+    ):
+        warnings = run(*command).err
+        assert "b.rules:1: these weights are meant for averaged groundings" in warnings
+        assert "b.rules:1: self-groundings count here" in warnings
+
+
+def test_crf_rules_that_would_do_nothing_are_reported(run, samples):
+    def predict(rules, **expected):
+        Path("a.mln").write_text(rules)
+        return run("crf-predict", samples / "logic/form.jsonl", "--constraints=a.mln", **expected)
+
+    assert "a.mln holds no rules" in predict("left_of(box, box)").err
+    assert predict("9 box(x, other)", code=1).err.startswith("a.mln:1: 'other' is a variable")
+    assert json.loads(predict('9 box(x, "other")').out)["labels"] == {"box": ["other"] * 4}
+
+
 def test_an_infeasible_world_exits_with_3_and_names_the_rules(infer):
     rules = RULES + "Cancer(x).\nMood(x)@(calm).\nCancer(x) => !Smokes(x)."
     outcome = infer(rules, "Smokes(Ann)", "--map", "--query", "Cancer", code=3)
@@ -177,6 +222,11 @@ FRIENDS = "Knows(person, person)\nCalm(person)\n1 Knows(x, y) => Calm(x)\n"
         ("", "Knows(Zo\u00eb, Bob)", "Calm(Zoe\u0308)", "q.db:2: 'Zoe\u0308' is not the same"),
         ("", "", "!Calm(Ann)", "q.db:2: line 1 gives this atom another gold label"),
         ("", "", "Calm(x)", "q.db:2: 'x' is read as a new person, not a variable"),
+        ("1 Calm(Anne)\n2 Calm(Anne)", "", "", "a.mln:4: 'Anne' is a person that no fact"),
+        ("persn = {Cy}", "", "", "no predicate has the type 'persn'"),
+        ("Clam(x)", "", "", "a.mln:4: this declares 'Clam'"),
+        ("In(person, city)", "In(Ann, Oslo)\nIn(Oslo, Cy)", "", "a.db:3: 'Oslo' has type person"),
+        ("Age(person, years)", "Age(7, 7)", "", None),
         ("1 Knows(x, Cy)", "Knows(x, Bob)", "Calm(Cy)\nCalm(y)\nCalm(Ann)", None),
     ],
 )
@@ -202,11 +252,15 @@ def test_limits_on_ranges_and_weights_hold_for_the_whole_file(infer, monkeypatch
     [
         ("1.5Smokes(x)", "Put a space"),
         ("-2Smokes(x)", "Put a space"),
+        ("1.5\nSmokes(x)", "Put both on one line"),
+        ("1 Cancer(x) :- Smokes(x)", "premise first"),
+        ("1 Cancer(x) <= Smokes(x)", "premise first"),
+        ("1 Cancer(x) OR not Smokes(x)", "The connectives are"),
         ("inf Smokes(x)", "end with a full stop"),
         ("1\u200b Smokes(x)", "invisible character U+200B"),
     ],
 )
-def test_mistyped_weights_are_explained(infer, rule, remedy):
+def test_mistyped_rules_are_explained(infer, rule, remedy):
     assert remedy in infer(RULES + rule, "", code=1).err
 
 
@@ -230,6 +284,7 @@ def test_mistyped_weights_are_explained(infer, rule, remedy):
         ("Smokes(Bob", "expected ',' or ')'"),
         ("Lives(Bob, )", "a constant is missing"),
         ("Smokes(Bob) Cancer(Bob)", "more after the atom"),
+        ("persn = {Cy}", "Did you mean 'person'"),
         ("Facts about Bob", "not an atom"),
         ("---\nSmokes(Bob)", "second database"),
         ("// old Mac\rSmokes(Bob)", "carriage return"),

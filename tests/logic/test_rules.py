@@ -119,6 +119,11 @@ def test_faults_show_the_line_and_a_caret(rule, cause):
     assert (shown, caret) == ("  " + rule.replace("▸", ""), " " * (2 + rule.index("▸")) + "^")
 
 
+def test_a_declaration_with_a_full_stop_is_explained():
+    with pytest.raises(InputError, match="It has no full stop"):
+        rule_set("P(t).\n1 P(x)", "alchemy")
+
+
 def test_a_fault_in_a_rule_of_several_lines_names_its_own_line():
     with pytest.raises(InputError, match="<rules>:3:"):
         rule_set("P(t)\nforall x: P(x) &\n   Q(x)")

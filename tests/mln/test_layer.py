@@ -433,10 +433,20 @@ def test_wrong_tensors_are_explained(arguments, message):
         LogicMP(TRANSITIVITY)(*arguments)
 
 
+CROSSED = [Predicate("S", [Field("t", ["a", "b"])]), Predicate("R", [Field("t", ["b", "a"])])]
+
+
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: LogicMP({"token": noise(1, 3, 3, 2)}), r"call layer\(logits\)"),
+        (lambda: LogicMP({"token": noise(1, 3, 3, 2)}), "then call the layer"),
+        (lambda: LogicMP("rules/a.mln"), "not a path"),
+        (lambda: LogicMP(None), "not a NoneType"),
+        (lambda: LogicMP([pyparsing_parse("forall x: S(x)")]), "construct"),
+        (lambda: LogicMP("forall x: S(x)", predicates="S(t)"), "not a Predicate"),
+        (lambda: LogicMP("forall x: S(x) -> R(x)", predicates=CROSSED), "different entities"),
+        (lambda: Field("t", "abc"), "list of names"),
+        (lambda: Field("t", -1), "list of names"),
         (lambda: LogicMP(Path("a.rules")), "from_file"),
         (lambda: LogicMP(TRANSITIVITY + ".", hard_weight=float("inf")), "finite"),
         (lambda: LogicMP(TRANSITIVITY + ".", hard_weight=-1), "above 0"),
@@ -447,6 +457,27 @@ def test_wrong_tensors_are_explained(arguments, message):
 def test_wrong_constructions_are_explained(build, message):
     with pytest.raises(UsageError, match=message):
         build()
+
+
+def test_one_predicate_one_clause_or_a_predicate_file_give_the_same_layer(tmp_path):
+    declaration, rule = TRANSITIVITY.split("\n")
+    (tmp_path / "predicates").write_text(declaration)
+    (tmp_path / "rules").write_text("1.0 !C(i, j) v !C(j, k) v C(i, k)")
+    predicate, logits = Predicate("C", [Field("t")] * 2), noise(1, 4, 4, 2)
+    for layer in (
+        LogicMP(rule, np.int64(5), predicates=predicate),
+        LogicMP(construct(pyparsing_parse(rule), [predicate]).clauses()[0]),
+        LogicMP.from_file(tmp_path / "rules", predicates=tmp_path / "predicates"),
+    ):
+        assert torch.allclose(layer(logits), three_einsums(logits))
+
+
+def test_the_layer_can_be_vmapped_and_exported():
+    logits = noise(3, 1, 4, 4, 2)
+    expected = three_einsums(logits[:, 0], steps=2)
+    assert torch.allclose(torch.vmap(LogicMP(TRANSITIVITY, 2, warn=False))(logits)[:, 0], expected)
+    exported = torch.export.export(LogicMP(TRANSITIVITY, 2), (logits[:, 0],), strict=False)
+    assert torch.allclose(exported.module()(logits[:, 0]), expected)
 
 
 def test_a_field_takes_any_whole_number_as_its_size():

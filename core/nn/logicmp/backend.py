@@ -53,11 +53,11 @@ class TorchBackend(Backend):
         return torch.sigmoid(logits)
 
     def add_scaled(
-        self, total: Tensor, tensor: Tensor, weight: Tensor | None, scale: float, in_place: bool
+        self, total: Tensor, tensor: Tensor, weight: Tensor | None, scale: float
     ) -> Tensor:
         if weight is None:
-            return (total.add_ if in_place else total.add)(tensor, alpha=scale)
-        return (total.addcmul_ if in_place else total.addcmul)(tensor, weight, value=scale)
+            return total.add(tensor, alpha=scale)
+        return total.addcmul(tensor, weight, value=scale)
 
     def add_at(self, total: Tensor, index: Sequence[Any], tensor: Tensor) -> Tensor:
         examples = np.arange(len(total)).reshape(-1, *[1] * (tensor.ndim - 1))

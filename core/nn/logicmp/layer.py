@@ -1,11 +1,13 @@
 """The LogicMP layer."""
 
 import math
+import re
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from numbers import Integral
 from os import PathLike
 from typing import Any, Self, TypeAlias, overload
 
@@ -15,7 +17,7 @@ from torch import Tensor, nn
 from structkit.core.base import limits
 from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg
-from structkit.core.formats.rules import format_rules
+from structkit.core.formats.rules import format_rules, with_declarations
 from structkit.core.logic.checking import check_constants, constants_of
 from structkit.core.logic.clauses import atoms_of
 from structkit.core.logic.mean_field import MeanField, Plan, Unsettled
@@ -29,11 +31,13 @@ from structkit.core.logic.rules import (
     read_rule_text,
 )
 from structkit.core.logic.settings import Settings, read_settings
+from structkit.core.logic.syntax import ParsedRule
 from structkit.core.logic.vocabulary import Predicate, listed_domains
 from structkit.core.logic.weights import Slots, default_hard_weight
 from structkit.core.nn.logicmp.batch import Batch, check_tensors
 
 Named: TypeAlias = Tensor | Mapping[str, Tensor]
+_Rules: TypeAlias = str | Rule | Clause | RuleText | Iterable[str | Rule | Clause]
 _PLANS = 512  # shapes whose plans are kept
 _UNSETTLED_SHARE = 0.01
 
@@ -66,16 +70,18 @@ class LogicMP(nn.Module):
         learnable: Whether `weights` gets gradients.
         dialect: "logicmp", "alchemy" or "clauses".
         max_bytes: The working memory. A larger rule is done in slices, or refused.
+        warn: Whether to check that the updates settle. The check reads values, so it waits for a
+            GPU and rules out `torch.vmap`.
     """
 
     def __init__(
         self,
-        rules: str | Rule | RuleText | Iterable[str | Rule | Clause],
+        rules: _Rules,
         nstep: int = 5,
         weights: float | Sequence[float] | Tensor | None = None,
         batch_size: int | None = None,
         *,
-        predicates: Iterable[Predicate] | Mapping[str, Predicate] = (),
+        predicates: Predicate | Iterable[Predicate] | Mapping[str, Predicate] = (),
         aggregate: str = "sum",
         damping: float = 0.0,
         self_groundings: bool = True,
@@ -83,9 +89,10 @@ class LogicMP(nn.Module):
         learnable: bool = True,
         dialect: str | None = None,
         max_bytes: int = limits.RULE_BYTES,
+        warn: bool = True,
     ) -> None:
         super().__init__()
-        if not isinstance(nstep, int) or nstep < 1:
+        if not isinstance(nstep, Integral) or nstep < 1:
             remedy = "Give a whole number from 1. Predicates go in predicates=."
             raise UsageError(f"nstep cannot be {nstep!r}.", remedy)
         if aggregate not in ("sum", "mean"):
@@ -96,10 +103,9 @@ class LogicMP(nn.Module):
             raise UsageError(
                 f"hard_weight cannot be {hard_weight}.", "Use a finite number above 0."
             )
-        self.nstep, self.aggregate, self.damping = nstep, aggregate, damping
+        self.nstep, self.aggregate, self.damping = int(nstep), aggregate, damping
         self.self_groundings, self.max_bytes = self_groundings, max_bytes
-        given = predicates.values() if isinstance(predicates, Mapping) else predicates
-        self.predicates, self._rules = _gather_rules(rules, list(given), dialect)
+        self.predicates, self._rules = _gather_rules(rules, _gather_predicates(predicates), dialect)
         self._domains = listed_domains(self.predicates.values())
         self.hard_weight = default_hard_weight(self._rules) if hard_weight is None else hard_weight
         self._slots = Slots(self.hard_weight)
@@ -108,12 +114,19 @@ class LogicMP(nn.Module):
         self._used = dict.fromkeys(atom.predicate for atom in atoms)
         self.weights = nn.Parameter(self._starting(weights), requires_grad=learnable)
         self._plans: dict[object, Plan] = {}
-        self._warned = False
+        self._warn = warn
 
     @classmethod
     def from_file(cls, path: PathArg, **options: Any) -> Self:
-        """Read a rule file. Settings that `logic-fit` recorded in it are the defaults."""
-        text = read_rule_text(path, options.pop("dialect", None))
+        """Read a rule file. Settings that `logic-fit` recorded in it are the defaults.
+
+        `predicates` may name a file of declarations, as in `logic-infer`.
+        """
+        dialect = options.pop("dialect", None)
+        if isinstance(options.get("predicates"), str | PathLike):
+            text = with_declarations(path, options.pop("predicates"), dialect)
+        else:
+            text = read_rule_text(path, dialect)
         recorded = read_settings(text)
         defaults = {
             "nstep": recorded.steps,
@@ -177,7 +190,7 @@ class LogicMP(nn.Module):
             field = self._field(batch)
             for marginals, last in self._run(field, batch):  # noqa: B007
                 history.append(marginals)
-        if len(history) == 2 and not self._warned:
+        if len(history) == 2 and self._warn and not torch.compiler.is_compiling():
             self._check_settled(field, history[0], history[1], last)
         outputs = batch.outputs(field, last)
         return outputs if name is None else outputs[name]
@@ -284,7 +297,7 @@ class LogicMP(nn.Module):
         for name, last in field.marginals(logits).items():
             state = Unsettled.of(before[name], previous[name], last)
             if state.moving > _UNSETTLED_SHARE * last.numel():
-                self._warned = True
+                self._warn = False
                 advice = state.advice(self.aggregate == "mean", self.damping, "{}={!r}")
                 warnings.warn(f"LogicMP, '{name}': {advice}", UnsettledWarning, stacklevel=1)
 
@@ -296,18 +309,41 @@ def _only(names: Sequence[str], argument: str, kind: str) -> str:
     return names[0]
 
 
+def _gather_predicates(given: object) -> list[Predicate]:
+    given = given.values() if isinstance(given, Mapping) else given
+    found = list(given) if isinstance(given, Iterable) else [given]
+    predicates = [each for each in found if isinstance(each, Predicate)]
+    if len(predicates) < len(found):
+        remedy = "Give Predicate objects, or declare them in the text, as in coexist(token, token)."
+        raise UsageError("predicates= holds something that is not a Predicate.", remedy)
+    return predicates
+
+
+def _check_fields(predicates: Iterable[Predicate]) -> None:
+    """Fields of one name share their tensors' axes, so they must number their entities alike."""
+    listed: dict[str, tuple[str, ...]] = {}
+    for axis in (axis for predicate in predicates for axis in predicate.axes if axis.entities):
+        if listed.setdefault(axis.name, axis.entities) != axis.entities:
+            cause = f"two fields are called '{axis.name}', and list different entities."
+            raise UsageError(cause, "Use one Field for both, or two names.")
+
+
 def _gather_rules(
-    rules: str | Rule | RuleText | Iterable[str | Rule | Clause],
-    given: Sequence[Predicate],
-    dialect: str | None,
+    rules: _Rules, given: Sequence[Predicate], dialect: str | None
 ) -> tuple[dict[str, Predicate], list[Rule]]:
-    if isinstance(rules, Tensor | Mapping | PathLike):
-        remedy = "Build layer = LogicMP(text) or LogicMP.from_file(path); then call layer(logits)."
-        raise UsageError(f"LogicMP takes rules, not a {type(rules).__name__}.", remedy)
+    items: list[Any] = [rules]
+    if isinstance(rules, Iterable) and not isinstance(rules, str | Tensor | Mapping):
+        items = list(rules)
+    for item in items:
+        if isinstance(item, ParsedRule):
+            raise UsageError("this rule is only parsed.", "Pass construct(tree, predicates).")
+        is_path = isinstance(item, str) and re.fullmatch(r"[^()\n]+\.(?:mln|rules)", item)
+        if is_path or not isinstance(item, str | Rule | Clause | RuleText):
+            cause = f"LogicMP takes rules, not a {'path' if is_path else type(item).__name__}."
+            remedy = "Build layer = LogicMP(text) or LogicMP.from_file(path); then call the layer."
+            raise UsageError(cause, remedy)
     predicates = {predicate.name: predicate for predicate in given}
     found: list[Rule] = []
-    items: list[str | Rule | RuleText | Clause]
-    items = [rules] if isinstance(rules, str | Rule | RuleText) else list(rules)
     if all(isinstance(item, str) for item in items):
         items = ["\n".join(map(str, items))]
     for item in items:
@@ -322,4 +358,5 @@ def _gather_rules(
     if not found:
         remedy = "A bare atom declares a predicate; a rule has 'forall', a weight or a connective."
         raise UsageError("there are no rules.", remedy)
+    _check_fields(predicates.values())
     return predicates, found
