@@ -49,7 +49,11 @@ def command(as_json: bool, allow_unsolved: bool, **options: Any) -> None:
     from structkit.core.jobs.logic import logic_infer
 
     check_json(as_json, options["output"])
+    source = click.get_current_context().get_parameter_source
     with reporting() as reporter:
+        for name in () if options["best_world"] else ("time_limit", "solver", "allow_unsolved"):
+            if source(name) is click.core.ParameterSource.COMMANDLINE:
+                reporter.warn(f"--{name.replace('_', '-')} does nothing without --map.")
         summary = logic_infer(reporter=reporter, **options)
     explanation = None if as_json else summary.pop("explanation", None)
     print_summary(summary, as_json)

@@ -126,6 +126,8 @@ def _settings(
     settings, recorded = read_settings(text, given), read_settings(text).aggregate
     if "aggregate" in text.settings and recorded != settings.aggregate:
         reporter.warn(f"{text.path}: these weights are meant for --aggregate {recorded}.")
+    if given.get("hard_weight") and all(rule.weight is not None for rule in rules.rules):
+        reporter.warn("--hard-weight does nothing: no rule ends with a full stop.")
     hard_weight = settings.hard_weight or default_hard_weight(rules.rules)
     return with_settings(settings, hard_weight=hard_weight)
 

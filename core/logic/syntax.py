@@ -138,6 +138,9 @@ def parse_rule(statement: Statement) -> ParsedRule:
         cause = "the rule has a weight, and also the full stop of a hard rule."
         raise statement.error(cause, "Remove one of them.", len(text) - 1)
     text = text.removesuffix(".")
+    if squared := re.search(r"\^\s*+2\s*+\Z", text):
+        remedy = "Remove it: these rules are true or false, and have no hinge to square."
+        raise statement.error("this is PSL's mark of a squared rule.", remedy, squared.start())
     try:
         tree = _parser().parse(text)
     except (UnexpectedCharacters, UnexpectedToken) as error:

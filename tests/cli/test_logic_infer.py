@@ -160,6 +160,15 @@ def test_options_that_would_mislead_are_refused(infer, options, cause):
     assert cause in infer(RULES, "Smokes(Ann)", *options, code=2).err
 
 
+@pytest.mark.parametrize(
+    "option", ["--time-limit=3", "--solver=auto", "--allow-unsolved", "--hard-weight=5"]
+)
+def test_options_that_do_nothing_are_reported(infer, option):
+    warning = f"{option.partition('=')[0]} does nothing"
+    assert warning in infer(RULES, "Smokes(Ann)", option).err
+    assert warning not in infer(RULES + "Cancer(x).", "Smokes(Ann)", option, "--map").err
+
+
 def test_settings_that_grounding_cannot_follow_are_reported(run, infer, samples):
     assert "warning" not in infer(RULES, "Smokes(Ann)", "--map", "--world=open").err
     assert "--steps is about the updates" in infer(RULES, "Smokes(Ann)", "--map", "--steps=3").err
@@ -256,6 +265,7 @@ def test_limits_on_ranges_and_weights_hold_for_the_whole_file(infer, monkeypatch
         ("1 Cancer(x) :- Smokes(x)", "premise first"),
         ("1 Cancer(x) <= Smokes(x)", "premise first"),
         ("1 Cancer(x) OR not Smokes(x)", "The connectives are"),
+        ("1.0: Smokes(x) -> Cancer(x) ^2", "PSL's mark"),
         ("inf Smokes(x)", "end with a full stop"),
         ("1\u200b Smokes(x)", "invisible character U+200B"),
     ],

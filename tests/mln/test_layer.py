@@ -472,6 +472,20 @@ def test_one_predicate_one_clause_or_a_predicate_file_give_the_same_layer(tmp_pa
         assert torch.allclose(layer(logits), three_einsums(logits))
 
 
+def test_a_float_mask_holds_only_zeros_and_ones():
+    layer, logits = LogicMP(TRANSITIVITY), noise(1, 3, 3, 2)
+    real = torch.tensor([[True, True, False]])
+    assert torch.equal(layer(logits, masks=real.float()), layer(logits, masks=real))
+    for padding in (-torch.inf, -1e4, 0.5):
+        with pytest.raises(UsageError, match="additive attention mask"):
+            layer(logits, masks=torch.where(real, 0.0, padding))
+
+
+def test_a_half_precision_module_keeps_a_large_hard_weight():
+    layer = LogicMP("S(t)\nforall x: S(x).", hard_weight=1e5).half()
+    assert layer(torch.zeros(1, 1)).item() == 1e5
+
+
 def test_the_layer_can_be_vmapped_and_exported():
     logits = noise(3, 1, 4, 4, 2)
     expected = three_einsums(logits[:, 0], steps=2)

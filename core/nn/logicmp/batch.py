@@ -117,6 +117,9 @@ class Batch:
         if name not in self._domains:
             raise UsageError(f"'{name}' is not a field.", suggest(name, self._domains))
         self._measure(f"the mask for '{name}'", [name], mask)
+        if mask.is_floating_point() and ((mask != 0) & (mask != 1)).any():
+            remedy = "Mark real entities as true. For an additive attention mask, pass mask == 0."
+            raise UsageError(f"the mask for '{name}' has values other than 0 and 1.", remedy)
         return mask.to(self.backend.device) != 0
 
     def _real(self, name: str) -> Tensor | None:

@@ -282,8 +282,8 @@ class LogicMP(nn.Module):
     def _run(
         self, field: MeanField, batch: Batch
     ) -> Iterator[tuple[Mapping[str, Tensor], Mapping[str, Tensor]]]:
-        weights = torch.cat([self.weights.new_tensor([self.hard_weight]), self.weights])
-        weights = weights.to(batch.backend.device, batch.backend.dtype)
+        soft = self.weights.to(batch.backend.device, batch.backend.dtype)
+        weights = torch.cat([soft.new_tensor([self.hard_weight]), soft])
         return field.run(batch.logits, weights, self.nstep, self.damping)
 
     @torch.no_grad()
