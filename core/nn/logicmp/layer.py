@@ -92,7 +92,7 @@ class LogicMP(nn.Module):
         warn: bool = True,
     ) -> None:
         super().__init__()
-        if not isinstance(nstep, Integral) or nstep < 1:
+        if not isinstance(nstep, int | Integral) or nstep < 1:
             remedy = "Give a whole number from 1. Predicates go in predicates=."
             raise UsageError(f"nstep cannot be {nstep!r}.", remedy)
         if aggregate not in ("sum", "mean"):
