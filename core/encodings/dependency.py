@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from structkit.core.encodings.encoding import Encoding, Layer
 from structkit.core.encodings.syntax import BOS, EMPTY, EOS, escape, unescape
-from structkit.core.structures.dependency_tree import DependencyTree, find_cycle
+from structkit.core.structures.dependency_tree import DependencyTree, cycles, find_cycle
 
 HEADLESS = -1
 UNKNOWN_RELATION = "dep"
@@ -79,14 +79,8 @@ class DependencyEncoding(Encoding[DependencyTree]):
             relations[root] = self.root_relation
         heads = [head if head > 0 else root + 1 for head in heads]
         heads[root] = 0
-        reached_from = [0] * (len(heads) + 1)
-        for start in range(1, len(heads) + 1):
-            word = start
-            while word and not reached_from[word]:
-                reached_from[word] = start
-                word = heads[word - 1]
-            if word and reached_from[word] == start:
-                heads[word - 1] = root + 1
+        for entry, *_ in list(cycles(heads)):
+            heads[entry - 1] = root + 1
         for i in named:
             if i != root and heads[i] != given[i]:
                 relations[i] = UNKNOWN_RELATION

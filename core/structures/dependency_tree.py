@@ -1,6 +1,6 @@
 """Dependency trees. Words count from 1, and head 0 is the root."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 
@@ -20,6 +20,11 @@ def find_cycle(heads: Sequence[int]) -> list[int]:
     >>> find_cycle([0, 3, 2])
     [2, 3]
     """
+    return next(cycles(heads), [])
+
+
+def cycles(heads: Sequence[int]) -> Iterator[list[int]]:
+    """Yield each cycle, starting with the word at which a walk from the left enters it."""
     reached_from = [0] * (len(heads) + 1)
     for start in range(1, len(heads) + 1):
         word = start
@@ -30,8 +35,7 @@ def find_cycle(heads: Sequence[int]) -> list[int]:
             cycle = [word]
             while heads[cycle[-1] - 1] != word:
                 cycle.append(heads[cycle[-1] - 1])
-            return cycle
-    return []
+            yield cycle
 
 
 def dependents(heads: Sequence[int]) -> list[list[int]]:
