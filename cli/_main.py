@@ -11,7 +11,7 @@ import click
 
 from structkit import cli
 from structkit.core import __version__
-from structkit.core.base.errors import StructkitError
+from structkit.core.base.errors import StructkitError, UsageError, suggest
 
 
 class _Subcommands(click.Group):
@@ -25,6 +25,15 @@ class _Subcommands(click.Group):
         module = import_module(f"{cli.__name__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # click suggests only among commands that are already imported.
+        name, known = args[0], self.list_commands(ctx)
+        if name not in known and not name.startswith("-") and not ctx.resilient_parsing:
+            raise UsageError(f"there is no command '{name}'.", suggest(name, known))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -31,3 +31,9 @@ def test_bash_completes(words, offered):
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
 
     assert (done.stdout.split(), done.stderr) == (offered, "")
+
+
+def test_a_misspelt_command_gets_a_suggestion(run):
+    assert (
+        run("crf_fit", code=2).err == "there is no command 'crf_fit'.\n  Did you mean 'crf-fit'?\n"
+    )
