@@ -15,7 +15,7 @@ from structkit.core.base.files import read_lines
 from structkit.core.formats.brackets import format_brackets, read_brackets
 from structkit.core.formats.conll import format_conll, read_conll
 
-TAGGER, SAMPLES = ROOT / "tests/stored/v1/tagger.model", ROOT / "data_samples"
+SAMPLES = ROOT / "data_samples"
 START_UP = 20  # items in the run that stands for start-up
 SMALL_TAGGER = "epochs=1 layers=1 hidden_dim=48 head_dim=48 word_dim=16 char_hidden_dim=16"
 
@@ -46,10 +46,14 @@ def gum(count):
     save("in.txt", (" ".join(s.words) + "\n\n" for s in read_conll("in.conllu")), count)
 
 
-def label_files(count):
+def treebanks(count):
     trees = [f"{format_brackets(tree)}\n" for tree in read_brackets(SAMPLES / "parsing/train.ptb")]
     save("in.ptb", cycle(trees), count)
     save("in.conllu", cycle(map(format_conll, read_conll(SAMPLES / "parsing/train.conllu"))), count)
+
+
+def label_files(count):
+    treebanks(count)
     for suffix in ("ptb", "conllu"):
         measure([*STRUCTKIT, "encode-trees", f"in.{suffix}", "-o", f"{suffix}.tsv"])
 
@@ -79,11 +83,13 @@ def friends(count):
 
 
 def rows():
-    decode, sets = f"decode --model {TAGGER} -o out", " --set ".join(["", *SMALL_TAGGER.split()])
+    decode = "decode --output-dependency out --output-constituency out.ptb"
+    sets = " --set ".join(["", *SMALL_TAGGER.split()])
     return [
-        Row("decode", 600, "sentences", gum, f"{decode} in.conllu"),
-        Row("decode-text", 600, "sentences", gum, f"{decode} in.txt"),
-        Row("encode-trees", 600, "sentences", gum, "encode-trees in.conllu -o out"),
+        Row("decode", 740, "sentences", gum, f"{decode} in.conllu"),
+        Row("decode-text", 740, "sentences", gum, f"{decode} in.txt"),
+        Row("encode-trees", 6000, "sentences", treebanks, "encode-trees in.conllu -o out"),
+        Row("encode-brackets", 6000, "sentences", treebanks, "encode-trees in.ptb -o out"),
         Row("decode-trees", 2000, "sentences", label_files, "decode-trees conllu.tsv -o out"),
         Row("merge", 2000, "sentences", label_files, "merge ptb.tsv conllu.tsv -o out"),
         Row("crf-predict", 500, "graphs", graphs, "crf-predict --model crf.model in.jsonl -o out"),
