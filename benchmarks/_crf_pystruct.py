@@ -43,16 +43,30 @@ def pixel_accuracy(predicted):
     return np.concatenate([(predicted[k] == y)[:end] for k, y in enumerate(gold)]).mean()
 
 
+def under_rules(learner):
+    rules = [
+        [("ATMOSTONE", [list(range(len(y) - 1)), []], [k, []], [False, []]) for k in range(1, 11)]
+        for y in gold
+    ]
+    model.inference_method = "ad3+"
+    predicted, seconds = timed(learner.predict, graphs, constraints=rules)
+    model.inference_method = "ad3"
+    broken = sum(int(np.bincount(y)[1:11].max() > 1) for y in predicted)
+    return {"rules_s": seconds, "rules_accuracy": pixel_accuracy(predicted), "broken": broken}
+
+
 def after_pass(learner, number):
     """Score on the way, off the clock, so that one training serves every pass count."""
     global start
-    if number == "final" or number + 1 in earlier:
-        trained = time.process_time() - start
+    trained = time.process_time() - start
+    passes = last if number == "final" else number + 1
+    print(f"pystruct: {passes} passes in {trained:.1f} s", file=sys.stderr, flush=True)
+    if number == "final" or passes in earlier:
         predicted, seconds = timed(learner.predict, graphs)
-        passes = last if number == "final" else number + 1
         result = {"passes": passes, "train_s": trained, "predict_s": seconds}
-        print(json.dumps(dict(result, accuracy=pixel_accuracy(predicted))), flush=True)
-        start = time.process_time() - trained
+        result["accuracy"] = pixel_accuracy(predicted)
+        print(json.dumps(dict(result, **(under_rules(learner) if typed else {}))), flush=True)
+    start = time.process_time() - trained
 
 
 if typed:
@@ -63,13 +77,3 @@ learner = FrankWolfeSSVM(model, C=0.1, max_iter=last, random_state=0, logger=aft
 train, (graphs, gold) = load("train"), load("test")
 start = time.process_time()
 learner.fit(*train)
-if typed:
-    model.inference_method = "ad3+"
-    rules = [
-        [("ATMOSTONE", [list(range(len(y) - 1)), []], [k, []], [False, []]) for k in range(1, 11)]
-        for y in gold
-    ]
-    predicted, seconds = timed(learner.predict, graphs, constraints=rules)
-    broken = sum(int(np.bincount(y)[1:11].max() > 1) for y in predicted)
-    result = {"passes": last, "rules_s": seconds, "rules_accuracy": pixel_accuracy(predicted)}
-    print(json.dumps(dict(result, broken=broken)))
