@@ -36,18 +36,18 @@ def main() -> None:
     parser.add_argument("corpus", choices=["sick", "little-prince"])
     parser.add_argument("--paths", nargs="+", help="which variants; by default all")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
-    parser.add_argument("--minutes", type=float, default=2, help="CPU minutes for a SICK run")
+    parser.add_argument(
+        "--minutes", type=float, help="CPU minutes a run; by default 2, or 20 for T5"
+    )
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     options = parser.parse_args()
     sick = options.corpus == "sick"
+    minutes = options.minutes or (2 if sick else 20)
     for paths in options.paths or (VARIANTS if sick else ["bias", "none"]):
+        config = [f"amr-{paths}"] if sick else ["amr-t5", "--set", f"paths={paths}"]
         for seed in options.seeds:
-            chosen: list[object] = ["--config", "amr-t5", "--set", f"paths={paths}"]
-            name = f"{paths}-{seed}"
-            if sick:
-                chosen = ["--config", f"amr-{paths}", "--max-minutes", options.minutes]
-                name += f"-{options.minutes:g}min"
-            report(score(options.corpus, name, [*chosen, "--seed", seed], options.split))
+            chosen = ["--config", *config, "--max-minutes", minutes, "--seed", seed]
+            report(score(options.corpus, f"{paths}-{seed}-{minutes:g}min", chosen, options.split))
 
 
 if __name__ == "__main__":
