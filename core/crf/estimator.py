@@ -1,11 +1,12 @@
 """A scikit-learn estimator over graphs given as dictionaries."""
 
-import os
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import msgspec
+from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,29 +16,25 @@ from structkit.core.base.files import PathArg
 from structkit.core.base.parallel import chunked, parallel_map
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.crf import evaluation
+from structkit.core.crf.arguments import Graph, Graphs, Labelling, as_graphs, with_rules
 from structkit.core.crf.config import CRFConfig
-from structkit.core.crf.model import Model
+from structkit.core.crf.model import Model, describe_unknown
 from structkit.core.crf.prediction import Prediction, Request, predict
-from structkit.core.crf.problem import Problem, Rules
-from structkit.core.crf.rule_files import RuleFiles
+from structkit.core.crf.problem import Problem
+from structkit.core.crf.schema import Key
 from structkit.core.crf.training import Ruled, train
-from structkit.core.formats import fields
-from structkit.core.formats.constraints import parse_constraints
-from structkit.core.formats.graphs import parse_graph
 from structkit.core.structures.factor_graph import Scores
-from structkit.core.structures.typed_graph import Label, Place
+from structkit.core.structures.typed_graph import Label
 
-Graph: TypeAlias = Mapping[str, Any]
-Labelling: TypeAlias = Mapping[str, Sequence[Label]]
 _DEFAULT = CRFConfig()
 
 
 class CRF(BaseEstimator):  # type: ignore[misc]
     """A typed graph CRF. The parameters are the config keys of `crf-fit`, and three more.
 
-    X is a list of graphs, each a dictionary like a line of a graph file; numpy and scipy arrays
-    may stand for lists. y gives `{type: labels}` for each graph, and is not needed where the
-    graphs hold their labels. `constraints` binds every graph: a list, or the path of a file.
+    X is a graph file, or a list of dictionaries like its lines, in which arrays may stand for
+    lists. y gives `{type: labels}` for each graph, and is not needed where the graphs hold their
+    labels. `constraints` is a list that binds every graph, or the paths of one or more files.
     """
 
     def __init__(
@@ -73,21 +70,24 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def fit(
         self,
-        X: Iterable[Graph],
+        X: Graphs,
         y: Iterable[Labelling] | None = None,
         *,
-        dev: Iterable[Graph] = (),
+        dev: Graphs = (),
         constraints: Any = (),
         reporter: Reporter = SILENT,
     ) -> Self:
-        graphs, held_out = _ruled(X, y, constraints), _ruled(dev, None, constraints, "dev")
         config = config_from(self.get_params())
-        self.model_ = train(graphs, config, dev=held_out, threads=self.threads, reporter=reporter)
+        Request(self.solver, self.time_limit)  # so that a fault shows before training, not after
+        own = as_graphs(X, y)
+        ruled = with_rules([*own, *as_graphs(dev, name="dev")], constraints)
+        graphs, held_out = ruled[: len(own)], ruled[len(own) :]
+        self.model_ = train(graphs, config, dev=held_out, threads=self._threads, reporter=reporter)
         return self
 
     def solve(
         self,
-        X: Iterable[Graph],
+        X: Graphs,
         constraints: Any = (),
         *,
         marginals: bool = False,
@@ -96,27 +96,23 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         """Give each graph's labels with their score and status, and more on request."""
         check_is_fitted(self)
         request = Request(self.solver, self.time_limit, marginals, nbest)
-        return label_all(self.model_, _ruled(X, None, constraints), request, self.threads)
+        return label_all(self.model_, with_rules(as_graphs(X), constraints), request, self._threads)
 
-    def predict(
-        self, X: Iterable[Graph], constraints: Any = ()
-    ) -> list[dict[str, list[Label]] | None]:
+    def predict(self, X: Graphs, constraints: Any = ()) -> list[dict[str, list[Label]] | None]:
         """Give `{type: labels}` for each graph, or None where no valid labelling was found."""
         return [found.labels for found in self.solve(X, constraints)]
 
-    def predict_proba(
-        self, X: Iterable[Graph], constraints: Any = ()
-    ) -> list[dict[str, Scores] | None]:
+    def predict_proba(self, X: Graphs, constraints: Any = ()) -> list[dict[str, Scores] | None]:
         """Give `{type: probabilities[node, label]}`, in the order of `classes_[type]`."""
         return [found.marginals for found in self.solve(X, constraints, marginals=True)]
 
     def score(
-        self, X: Iterable[Graph], y: Iterable[Labelling] | None = None, constraints: Any = ()
+        self, X: Graphs, y: Iterable[Labelling] | None = None, constraints: Any = ()
     ) -> float:
         """Give the share of all nodes that get their gold label."""
         check_is_fitted(self)
-        graphs = _ruled(X, y, constraints)
-        found = label_all(self.model_, graphs, Request(self.solver, self.time_limit), self.threads)
+        graphs = with_rules(as_graphs(X, y), constraints)
+        found = label_all(self.model_, graphs, Request(self.solver, self.time_limit), self._threads)
         pairs: evaluation.Pairs = Counter()
         for (graph, _), prediction in zip(graphs, found, strict=True):
             pairs.update(evaluation.compare(graph, prediction.labels))
@@ -125,7 +121,13 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         return evaluation.accuracy(pairs)
 
     @property
+    def _threads(self) -> int | None:
+        """As in scikit-learn, -1 asks for every core."""
+        return self.threads and int(effective_n_jobs(self.threads))
+
+    @property
     def classes_(self) -> dict[str, tuple[Label, ...]]:
+        check_is_fitted(self)
         return {kind: states.labels for kind, states in self.model_.schema.states.items()}
 
     def save(self, path: PathArg) -> None:
@@ -151,17 +153,27 @@ def solve_scores(
 ) -> Prediction:
     """Label one graph by the `scores` that it carries, from whatever model they came."""
     request = Request(solver, time_limit, marginals, nbest)
-    return predict(Problem(*_ruled([graph], None, constraints)[0]), request)
+    return predict(Problem(*with_rules(as_graphs([graph]), constraints)[0]), request)
 
 
 def label_all(
     model: Model, graphs: Sequence[Ruled], request: Request, threads: int | None
 ) -> list[Prediction]:
+    unknown: set[Key] = set()
+
     def label(batch: Sequence[Ruled]) -> list[Prediction]:
-        return [predict(model.problem(*ruled)[0], request) for ruled in batch]
+        found = []
+        for ruled in batch:
+            problem, keys = model.problem(*ruled)
+            unknown.update(keys)
+            found.append(predict(problem, request))
+        return found
 
     batches = chunked(graphs, 1 + len(graphs) // 32)
-    return [found for batch in parallel_map(label, batches, threads=threads) for found in batch]
+    done = [found for batch in parallel_map(label, batches, threads=threads) for found in batch]
+    for message in sorted(map(describe_unknown, unknown)):
+        warnings.warn(message, stacklevel=3)
+    return done
 
 
 def config_from(parameters: Mapping[str, Any]) -> CRFConfig:
@@ -175,38 +187,3 @@ def config_from(parameters: Mapping[str, Any]) -> CRFConfig:
     return build_config(
         CRFConfig, [Setting(key, value, "parameters") for key, value in plain.items()]
     )
-
-
-def _ruled(
-    graphs: Iterable[Graph],
-    labellings: Iterable[Labelling] | None,
-    constraints: Any,
-    name: str = "X",
-) -> list[Ruled]:
-    given = list(graphs)
-    if labellings is not None:
-        if len(y := list(labellings)) != len(given):
-            raise UsageError(
-                f"y has {len(y)} entries for {len(given)} graphs.", "Give one for each."
-            )
-        given = [
-            _labelled(*pair, Place(f"y[{i}]")) for i, pair in enumerate(zip(given, y, strict=True))
-        ]
-    parsed = [parse_graph(graph, Place(f"{name}[{i}]"), i) for i, graph in enumerate(given)]
-    if isinstance(constraints, str | os.PathLike):
-        files = RuleFiles([constraints])
-        return [(graph, files.binding(graph.id)) for graph in parsed]
-    rules = Rules(
-        parse_constraints(() if constraints is None else constraints, Place("constraints"))
-    )
-    return [(graph, rules) for graph in parsed]
-
-
-def _labelled(graph: Graph, labelling: Any, place: Place) -> Graph:
-    nodes = graph["nodes"]
-    if fields.is_list(labelling) and len(nodes) == 1:
-        labelling = dict.fromkeys(nodes, labelling)
-    if not isinstance(labelling, Mapping):
-        raise place.error("this does not map types to labels.", "Give {type: labels}.")
-    own = {kind: {**dict(given), "labels": labelling.get(kind)} for kind, given in nodes.items()}
-    return {**graph, "nodes": own}

@@ -18,6 +18,13 @@ from structkit.core.structures.typed_graph import Label, TypedGraph
 KIND = "crf"
 
 
+def describe_unknown(key: Key) -> str:
+    """Word the warning for a part of a graph that `Model.problem` could not score."""
+    if key.target:
+        return f"the model has no weights for the edges {key}."
+    return f"the model knows no feature of the type {key}: lists and maps do not mix."
+
+
 @dataclass(frozen=True)
 class Model:
     schema: Schema

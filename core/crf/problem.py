@@ -120,6 +120,15 @@ class Problem:
             for kind, variables in self.variables.items()
         }
 
+    def unknown_gold(self) -> list[tuple[str, Label]]:
+        """List the gold labels, with their types, that no labelling can give."""
+        return [
+            (kind, gold)
+            for kind, nodes in self.graph.nodes.items()
+            for gold in dict.fromkeys(nodes.labels or ())
+            if gold is not None and self.states[kind].get(gold) < 0
+        ]
+
     def by_type(self, values: Scores) -> dict[str, Scores]:
         """Cut values that are laid out like the unary scores into `[node, label]` for each type."""
         return {

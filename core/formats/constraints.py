@@ -195,9 +195,8 @@ def _of_one_type(
         yield literals(None, labels, negated)
         return
     where = place.at("nodes")
-    indices = tuple(
-        fields.as_index(node, where) for node in (nodes if fields.is_list(nodes) else [nodes])
-    )
+    listed = fields.as_list(nodes, where) if fields.is_list(nodes) else [nodes]
+    indices = tuple(fields.as_index(node, where) for node in listed)
     if not fields.is_list(labels) and not fields.is_list(negated):
         yield literals(indices, labels, negated)
         return

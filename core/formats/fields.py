@@ -22,14 +22,14 @@ def shown(value: Any) -> str:
 
 def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | range) or (
-        isinstance(value, np.ndarray) and value.ndim > 0
+        hasattr(value, "tolist") and getattr(value, "ndim", 0) > 0
     )
 
 
 def as_list(value: Any, place: Place) -> list[Any]:
     if not is_list(value):
         raise place.error(f"this is {shown(value)}, not a list.", "Write it as [...].")
-    return list(value.tolist() if isinstance(value, np.ndarray) else value)
+    return list(value.tolist() if hasattr(value, "tolist") else value)
 
 
 def as_object(
@@ -95,6 +95,8 @@ def as_flag(value: Any, place: Place) -> bool:
 
 def as_numbers(value: Any, place: Place, depth: int, scores: bool = False) -> NDArray[np.float64]:
     """Give lists nested `depth` deep as an array. Only `scores` may be `-inf`."""
+    if hasattr(value, "detach"):  # a torch tensor: on any device, of any precision, in a graph
+        value = value.detach().cpu().double()
     try:
         array = np.asarray(value, np.float64)
     except (ValueError, TypeError, OverflowError):

@@ -45,11 +45,16 @@ def read_ids(path: PathArg) -> Iterator[Label | float]:
 
 
 def write_graphs(graphs: Iterable[Mapping[str, Any]], path: PathArg | None) -> None:
-    """Write graphs given as dictionaries, which may hold numpy arrays."""
+    """Write graphs given as dictionaries, which may hold arrays. Sparse ones become dense."""
     with open_output(path) as stream:
         for graph in graphs:
-            text = json.dumps(graph, ensure_ascii=False, default=lambda array: array.tolist())
+            text = json.dumps(graph, ensure_ascii=False, default=_as_lists)
             stream.write(f"{text}\n")
+
+
+def _as_lists(array: Any) -> Any:
+    dense = array.toarray() if hasattr(array, "toarray") else array
+    return dense.tolist() if hasattr(dense, "tolist") else list(dense)
 
 
 class _UnparsedNodes(msgspec.Struct):
@@ -78,9 +83,22 @@ def parse_record(record: Record) -> TypedGraph:
         with suppress(msgspec.DecodeError, RecursionError):  # the full parse names these faults
             outline = msgspec.json.decode(record.text, type=_Outline)
             _check_nodes(sum(nodes.count() for nodes in outline.nodes.values()), record.place)
-    repeats = record.text.count('"constraints"') > 1
-    value = record.strict_value() if repeats else record.value()
-    return parse_graph(value, record.place, record.number)
+    graph = parse_graph(record.value(), record.place, record.number)
+    if _may_repeat_keys(record.text, graph):
+        record.strict_value()
+    return graph
+
+
+def _may_repeat_keys(text: str, graph: TypedGraph) -> bool:
+    """Tell whether the text names more parts than were read. Only then is a strict parse due."""
+    sets: list[NodeSet | EdgeSet] = [*graph.nodes.values(), *graph.edges]
+    read = {
+        "constraints": 1,
+        "pairs": len(graph.edges),
+        "features": sum(each.features is not None for each in sets),
+        "scores": sum(each.scores is not None for each in sets),
+    }
+    return any(text.count(f'"{key}"') > count for key, count in read.items())
 
 
 def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:

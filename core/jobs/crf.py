@@ -17,7 +17,7 @@ from structkit.core.base.parallel import Shard, count_threads, parallel_map, rea
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.crf import evaluation
 from structkit.core.crf.config import CRFConfig
-from structkit.core.crf.model import Model
+from structkit.core.crf.model import Model, describe_unknown
 from structkit.core.crf.prediction import Request, predict
 from structkit.core.crf.problem import Names, Problem
 from structkit.core.crf.rule_files import RuleFiles
@@ -207,11 +207,10 @@ class _Labeller:
             done.statuses.append(found.status)
             done.pairs.update(evaluation.compare(graph, found.labels))
             done.named |= {str(graph.id)} & self.rules.bound.keys()
+            done.warnings += map(describe_unknown, unknown)
             done.warnings += [
-                f"the model has no weights for the edges {key}."
-                if key.target
-                else f"the model knows no feature of the type {key}: lists and maps do not mix."
-                for key in unknown
+                f"the gold label '{label}' is unknown for type '{kind}', so it counts as wrong."
+                for kind, label in problem.unknown_gold()
             ]
             if found.status == "infeasible":
                 why = (

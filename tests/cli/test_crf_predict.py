@@ -157,7 +157,8 @@ def test_gold_labels_give_accuracy_and_confusion(run):
     summary = run("crf-predict", graphs, "-o", "out.jsonl", "--json", "--confusion").json
     assert summary["accuracy"] == {"cell": 0.5}
     assert summary["confusion"]["cell"]["maybe"] == {"maybe": 0, "yes": 1}
-    assert "maybe      0    1" in run("crf-predict", graphs, "--confusion").err
+    shown = run("crf-predict", graphs, "--confusion").err
+    assert "maybe      0    1" in shown and "gold label 'maybe' is unknown" in shown
 
 
 def test_files_as_people_save_them(run):
@@ -241,9 +242,17 @@ def test_no_constraint_in_a_file_is_dropped_or_misread(run, name, text, message)
     assert f"{name}:{message}" in failed.err
 
 
-def test_a_graph_cannot_repeat_its_constraints_key(run):
-    text = json.dumps(cells(constraints=[AT_MOST_ONE]))[:-1] + ', "constraints": []}'
-    assert "'constraints' is repeated" in run("crf-predict", "-", stdin=text, code=1).err
+@pytest.mark.parametrize(
+    ("key", "end"),
+    [
+        ("constraints", '}, "constraints": []}'),
+        ("edges", '}, "edges": []}'),
+        ("cell", ', "cell": {"states": ["no", "yes"], "scores": [[0, 0], [0, 0], [0, 0]]}}}'),
+    ],
+)
+def test_a_repeated_key_cannot_drop_a_part_of_a_graph(run, key, end):
+    text = json.dumps({"constraints": [AT_MOST_ONE], "edges": NEXT} | cells())[:-2] + end
+    assert f"'{key}' is repeated" in run("crf-predict", "-", stdin=text, code=1).err
 
 
 def test_rules_may_name_what_only_other_graphs_have(run):

@@ -191,6 +191,36 @@ def test_class_weights_and_gold_labels_must_fit_the_model():
         FrankWolfeSSVM(ChainCRF(), 1).fit(X, Y).score(X, [y - 1 for y in Y])
 
 
+PAIR = np.eye(2), np.array([[0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "message"),
+    [
+        (EdgeFeatureGraphCRF(2, 2, 2), (*PAIR, None), "1 features for the edges"),
+        (
+            NodeTypeEdgeFeatureGraphCRF(1, [2], [2], [[0]]),
+            [[part] for part in (*PAIR, np.ones((1, 3)))],
+            "3 features for the edges from type 0 to 0, but the model has 0",
+        ),
+        (EdgeFeatureGraphCRF(), PAIR, "has 2 parts"),
+        (GraphCRF(), (*PAIR, np.ones((1, 2))), "has 3 parts"),
+        (ChainCRF(), np.ones(2), "not a matrix"),
+        (EdgeFeatureGraphCRF(symmetric_edge_features=[1]), (*PAIR, [[1]]), "out of range"),
+    ],
+)
+def test_a_graph_must_fit_the_model(model, x, message):
+    with pytest.raises((InputError, UsageError), match=message):
+        FrankWolfeSSVM(model).fit([x], [[0, 1]])
+
+
+@pytest.mark.parametrize(("Y", "message"), [([[0]], "1 labels for 2"), ([], "differ in length")])
+def test_scoring_needs_a_label_for_each_node(Y, message):
+    ssvm = FrankWolfeSSVM(ChainCRF(), max_iter=1).fit([np.eye(2)], [[0, 1]])
+    with pytest.raises(UsageError, match=message):
+        ssvm.score([np.eye(2)], Y)
+
+
 def test_the_objective_curve_rises():
     fitted = FrankWolfeSSVM(ChainCRF(), 5, tol=0).fit(*sequences(6))
     assert len(fitted.objective_curve_) == 5 and (np.diff(fitted.objective_curve_) > 0).all()

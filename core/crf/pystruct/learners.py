@@ -68,6 +68,8 @@ class _Learner(BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Sequence[Any], Y: Sequence[Any]) -> float:
         """Give one minus the loss, as a share of the greatest possible."""
+        if len(X) != len(Y):
+            raise UsageError("X and Y differ in length.", "Give one entry a graph.")
         losses = [self.model.loss(y, found) for y, found in zip(Y, self.predict(X), strict=True)]
         return 1 - float(np.sum(losses)) / sum(map(self.model.max_loss, Y))
 

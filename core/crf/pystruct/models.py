@@ -115,10 +115,13 @@ class NodeTypeEdgeFeatureGraphCRF:
         if ((gold < 0) | (gold >= len(weights))).any():
             remedy = "Give the constructor the number of labels, unseen ones included."
             raise UsageError(f"a label is outside 0 to {len(weights) - 1}.", remedy)
-        return float(weights[gold][gold != np.ravel(y_hat)].sum())
+        if len(found := np.ravel(y_hat)) != len(gold):
+            cause = f"there are {len(gold)} labels for {len(found)} nodes."
+            raise UsageError(cause, "Give one each.")
+        return float(weights[gold][gold != found].sum())
 
     def max_loss(self, y: Any) -> float:
-        return self.loss(y, -1)
+        return self.loss(y, np.full(np.size(y), -1))
 
     def inference(
         self,
@@ -170,6 +173,7 @@ class NodeTypeEdgeFeatureGraphCRF:
                 "Give node features for each type, then edges and their features for each pair."
             )
             raise place.error(f"the graph does not fit {types} types.", remedy)
+        self._check_widths(nodes, edges, features, place)
         labels = [None] * types if y is None else self.unflattenY(x, y)
         for kind, own in enumerate(labels):
             if own is not None and ((own < 0) | (own >= self.l_n_states[kind])).any():
@@ -194,7 +198,25 @@ class NodeTypeEdgeFeatureGraphCRF:
         }
         return parse_graph(graph, place, number)
 
+    def _check_widths(self, nodes: Any, edges: Any, features: Any, place: Place) -> None:
+        """Features that the model has no weights for would otherwise count for nothing."""
+        sets = [
+            (f"type {k}", rows, self.l_n_features[k]) for k, rows in enumerate(nodes) if _rows(rows)
+        ]
+        for pair, ((a, b), count) in enumerate(np.ndenumerate(self.a_n_edge_features)):
+            if _rows(edges[pair]) and (count or features[pair] is not None):
+                sets.append((f"the edges from type {a} to {b}", features[pair], count))
+        for name, rows, count in sets:
+            if (width := _width(rows)) != count:
+                cause = f"there are {width} features for {name}, but the model has {count}."
+                raise place.error(
+                    cause, "Give the counts of the constructor, or of the first graph."
+                )
+
     def schema(self) -> Schema:
+        if not any(self.l_n_states):
+            remedy = "Give n_states and n_features, or call initialize(X, Y) first."
+            raise UsageError("the model does not know its labels.", remedy)
         kinds = [str(kind) for kind in range(self.n_types)]
         blocks = [
             Block(Key(kind), int(n)) for kind, n in zip(kinds, self.l_n_features, strict=True)
@@ -239,7 +261,7 @@ class NodeTypeEdgeFeatureGraphCRF:
         return weights
 
     def _parts(self, x: Any) -> Any:
-        return x
+        return _unpacked(x, "node features", "edges", "edge features")
 
 
 class EdgeFeatureGraphCRF(NodeTypeEdgeFeatureGraphCRF):
@@ -267,14 +289,20 @@ class EdgeFeatureGraphCRF(NodeTypeEdgeFeatureGraphCRF):
         counts = [self.n_states or 0], [self.n_features or 0], [[self.n_edge_features or 0]]
         weights = None if self.class_weight is None else [self.class_weight]
         super().__init__(1, *counts, self.inference_method, weights)
+        listed = [*{*self.symmetric_edge_features}, *{*self.antisymmetric_edge_features}]
+        known = range(self.n_edge_features) if self.n_edge_features else listed
+        if len(set(listed)) < len(listed) or not set(listed) <= set(known):
+            cause = "a symmetric or antisymmetric edge feature is out of range, or is both."
+            raise UsageError(cause, "Give each feature's column, from 0, in one list only.")
 
     def initialize(self, X: Sequence[Any], Y: Any = None) -> None:
         def width(rows: Iterator[Any]) -> int:
-            return next((int(np.shape(each)[1]) for each in rows if _rows(each)), 0)
+            return next((_width(each) for each in rows if _rows(each)), 0)
 
         self.n_features = self.n_features or width(self._parts(x)[0][0] for x in X)
         self.n_edge_features = self.n_edge_features or width(self._parts(x)[2][0] for x in X)
-        self.n_states = self.n_states or 1 + max(int(_labels(y).max(initial=0)) for y in Y)
+        if Y is not None and not self.n_states:
+            self.n_states = 1 + max((int(_labels(y).max(initial=0)) for y in Y), default=0)
         self._set_sizes()
 
     def settings(self) -> dict[str, Any]:
@@ -298,7 +326,7 @@ class EdgeFeatureGraphCRF(NodeTypeEdgeFeatureGraphCRF):
         return own
 
     def _parts(self, x: Any) -> Any:
-        return [[part] for part in x]
+        return [[part] for part in _unpacked(x, "node features", "edges", "edge features")]
 
 
 class GraphCRF(EdgeFeatureGraphCRF):
@@ -338,7 +366,8 @@ class GraphCRF(EdgeFeatureGraphCRF):
         return super()._public_feature(own)
 
     def _parts(self, x: Any) -> Any:
-        return [x[0]], [x[1]], [None]
+        nodes, edges = _unpacked(x, "node features", "edges")
+        return [nodes], [edges], [None]
 
 
 class ChainCRF(GraphCRF):
@@ -366,6 +395,25 @@ def _labels(y: Any) -> Indices:
         remedy = "Number them from 0, or use structkit.core.crf.CRF, which takes names."
         raise UsageError("the labels are not whole numbers.", remedy)
     return flat.astype(np.int64)
+
+
+def _unpacked(x: Any, *parts: str) -> Any:
+    if _rows(x) != len(parts):
+        cause = f"a graph has {_rows(x)} parts, but this model takes {len(parts)}."
+        raise UsageError(cause, f"Give ({', '.join(parts)}).")
+    return x
+
+
+def _width(rows: Any) -> int:
+    """Edges without features have one, a constant. The parser names a ragged row."""
+    if rows is None:
+        return 1
+    shape = (
+        rows.shape if getattr(rows, "ndim", 0) > 1 else (1, *np.shape(rows[0] if len(rows) else []))
+    )
+    if len(shape) != 2:
+        raise UsageError("features are not a matrix.", "Give one row for each node or edge.")
+    return int(shape[1])
 
 
 def _rows(array: Any) -> int:

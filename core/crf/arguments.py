@@ -1,0 +1,74 @@
+"""The X, y and constraints of a Python caller, as checked graphs with their rules."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from structkit.core.base.errors import UsageError, suggest
+from structkit.core.base.files import PathArg, suffix
+from structkit.core.crf.problem import Rules
+from structkit.core.crf.rule_files import RuleFiles
+from structkit.core.crf.training import Ruled
+from structkit.core.formats import fields
+from structkit.core.formats.constraints import parse_constraints
+from structkit.core.formats.graphs import parse_graph, read_graphs
+from structkit.core.structures.typed_graph import Label, Place, TypedGraph
+
+Graph: TypeAlias = Mapping[str, Any]
+Graphs: TypeAlias = Iterable[Graph] | PathArg
+Labelling: TypeAlias = Mapping[str, Sequence[Label]]
+
+
+def as_graphs(
+    graphs: Graphs, labellings: Iterable[Labelling] | None = None, name: str = "X"
+) -> list[TypedGraph]:
+    """Check a list of dictionaries, or read a graph file."""
+    if isinstance(graphs, str | os.PathLike):
+        if labellings is not None:
+            raise UsageError("y cannot go with a graph file.", "Put the labels in the file.")
+        return list(read_graphs(graphs))
+    if isinstance(graphs, Mapping):
+        raise UsageError(f"{name} is one graph, not a list of them.", "Write [graph].")
+    given = list(graphs)
+    if labellings is not None:
+        if len(y := list(labellings)) != len(given):
+            cause = f"y has {len(y)} entries for {len(given)} graphs."
+            raise UsageError(cause, "Give one for each.")
+        given = [_labelled(graph, y[i], Place(f"y[{i}]")) for i, graph in enumerate(given)]
+    return [parse_graph(graph, Place(f"{name}[{i}]"), i) for i, graph in enumerate(given)]
+
+
+def with_rules(graphs: Sequence[TypedGraph], constraints: Any) -> list[Ruled]:
+    """`constraints` is a list of them, a file, or a list of files."""
+    listed = constraints if isinstance(constraints, list | tuple) else [constraints]
+    if isinstance(constraints, str) or (listed and all(map(_is_file_name, listed))):
+        files = RuleFiles(listed)
+        files.check_ids(graph.id for graph in graphs)
+        return [(graph, files.binding(graph.id)) for graph in graphs]
+    given = () if constraints is None else constraints
+    rules = Rules(parse_constraints(given, Place("constraints")))
+    return [(graph, rules) for graph in graphs]
+
+
+def _is_file_name(value: Any) -> bool:
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and bool(suffix(value)))
+
+
+def _labelled(graph: Any, labelling: Any, place: Place) -> Any:
+    """Put the labels into a copy of the graph. A malformed graph is left for the parser to name."""
+    nodes = graph.get("nodes") if isinstance(graph, Mapping) else None
+    if not isinstance(nodes, Mapping):
+        return graph
+    if fields.is_list(labelling) and len(nodes) == 1:
+        labelling = dict.fromkeys(nodes, labelling)
+    if not isinstance(labelling, Mapping):
+        raise place.error("this does not map types to labels.", "Give {type: labels}.")
+    labels, kinds = {str(kind): own for kind, own in labelling.items()}, list(map(str, nodes))
+    for kind, own in labels.items():
+        if kind not in kinds and not (fields.is_list(own) and not len(own)):
+            raise place.error(f"unknown type '{kind}'.", suggest(kind, kinds))
+    filled = {
+        kind: {**given, "labels": labels.get(str(kind))} if isinstance(given, Mapping) else given
+        for kind, given in nodes.items()
+    }
+    return {**graph, "nodes": filled}
