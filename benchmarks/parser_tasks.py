@@ -23,7 +23,7 @@ RUNS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--epochs", type=int, default=4)
     epochs = parser.parse_args().epochs
     shared = f"epochs={epochs} evaluate_every={epochs} layers=2 dropout=0.1"
     for name, keys in RUNS.items():
