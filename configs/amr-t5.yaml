@@ -10,6 +10,7 @@ batch_tokens: 512
 learning_rate: 0.0007
 warmup_steps: 30
 clip: 1.0
-epochs: 3
+epochs: 10
+max_minutes: 30
 evaluate_every: 3
 length_penalty: 1.5

@@ -198,7 +198,17 @@ def test_light_commands_do_not_import_heavy_libraries(arguments, absent):
 def test_the_english_model_is_the_default_and_parses_as_it_did(run):
     assert ENGLISH_PARSER.stat().st_size <= 10_000_000
     text = "The cat didn't see the dog. She gave him a book.\n"
-    run("decode", "--from", "text", "-", "-o", "a.conllu", "--output-constituency", "a.ptb", stdin=text)
+    run(
+        "decode",
+        "--from",
+        "text",
+        "-",
+        "-o",
+        "a.conllu",
+        "--output-constituency",
+        "a.ptb",
+        stdin=text,
+    )
     first, second = read_conll("a.conllu")
     assert first.tree().heads == [2, 5, 5, 5, 0, 7, 5, 5]
     assert second.tree().relations == ["nsubj", "root", "iobj", "det", "obj", "punct"]
