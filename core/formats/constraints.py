@@ -67,9 +67,9 @@ def _json_entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
 
 def _yaml_entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
     document, _ = parse_yaml(text := read_text(path), path)
-    if document is None:
-        return
     node = yaml.compose(text, yaml.CSafeLoader)
+    if document is None or node is None:
+        return
     _refuse_repeated_keys(node, path)
     if isinstance(document, dict) and list(document) == ["constraints"]:
         document, node = document["constraints"] or [], node.value[0][1]

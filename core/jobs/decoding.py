@@ -81,8 +81,8 @@ def decode_file(
     loaded = Model.load(model, choose_runtime(device, threads, precision))
     schema, ready = loaded.schema, time.perf_counter()
     outputs = _choose_outputs(schema, output, named, list(gold), nbest > 1 or confidence)
-    for what, path in outputs:
-        warn_of_tree_suffix(path, what, reporter)
+    for what, target in outputs:
+        warn_of_tree_suffix(target, what, reporter)
     if (nbest > 1 or confidence) and all(what == "labels" for what, _ in outputs):
         reporter.warn("label rows hold no alternatives or confidences; add --output-json.")
     examples = read_shard(lambda: read_examples(source, kind, loaded), shard, source)
