@@ -20,8 +20,10 @@ _TABLES = {"counts": "score", "by_label": "label", "by_span_type": "type", "comp
 @click.option(
     "--from",
     "kind",
-    type=click.Choice(["conll", "brackets", "labels", "text", "tokens"], case_sensitive=False),
-    help="The files' format.  [default: by suffix]",
+    type=click.Choice(
+        ["conll", "brackets", "labels", "text", "tokens", "amr"], case_sensitive=False
+    ),
+    help="The files' format; amr is GOLD's alone.  [default: by suffix]",
 )
 @click.option(
     "--rules",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -76,6 +76,7 @@ def evaluate_files(
     paths = [path for path in (gold, system, compare) if path is not None]
     if sum(map(is_standard_stream, paths)) > 1:
         raise UsageError("only one of the files can be stdin.", "Name the others.")
+    gold_is_amr = (kind or "").lower() == "amr"
     kind = _common_kind(paths, kind)
     options = {
         "--rules": (rules is not None, "conll"),
@@ -93,6 +94,8 @@ def evaluate_files(
 
     evalb = read_evalb_parameters(evalb_param) if evalb_param is not None else None
     scoring = _scoring(kind, rules or "conll18", punct, need_trees, evalb, lowercase)
+    if gold_is_amr:
+        scoring = replace(scoring, read_gold=_read_graph_sentences)
     breakdowns = {name: Breakdown() for name in scoring.breakdowns if by_label}
     expected = scoring.read_gold(gold) if compare is None else list(scoring.read_gold(gold))
     counts: Iterable[Counts] = _counts(scoring, expected, gold, system, breakdowns.values())
@@ -193,15 +196,21 @@ def _label_counts(
 
 
 def _read_text(path: PathArg) -> Iterator[_Line]:
+    if kind_by_suffix(path) == "amr":
+        remedy = "Name the graphs first, and then the sentences that were generated from them."
+        raise InputError(path, None, "AMR graphs can only be the gold file.", remedy)
     return (_Line(text, number) for number, text in read_lines(path))
 
 
 def _read_references(path: PathArg) -> Iterator[_Line]:
-    from structkit.core.formats.amr import is_amr, read_amr
+    from structkit.core.formats.amr import is_amr
 
-    if not is_amr(path):
-        yield from _read_text(path)
-        return
+    return _read_graph_sentences(path) if is_amr(path) else _read_text(path)
+
+
+def _read_graph_sentences(path: PathArg) -> Iterator[_Line]:
+    from structkit.core.formats.amr import read_amr
+
     for graph in read_amr(path):
         if graph.sentence is None:
             remedy = "Give it a '# ::snt' comment, or name a text file of references."

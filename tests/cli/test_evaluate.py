@@ -76,10 +76,12 @@ def test_amr_graphs_give_their_sentences_as_references(run, files):
     lines = Path("gold.txt").read_text().splitlines()
     Path("gold.amr").write_text("".join(f"# ::snt {line}\n(a / any)\n\n" for line in lines))
 
-    assert (
-        run("evaluate", "gold.amr", "system.txt").out
-        == run("evaluate", "gold.txt", "system.txt").out
-    )
+    graphs, scores = Path("gold.amr").read_text(), run("evaluate", "gold.txt", "system.txt").out
+
+    assert run("evaluate", "gold.amr", "system.txt").out == scores
+    assert run("evaluate", "-", "system.txt", "--from", "amr", stdin=graphs).out == scores
+    swapped = run("evaluate", "system.txt", "gold.amr", code=1).err
+    assert swapped.startswith("gold.amr: AMR graphs can only be the gold file.")
 
 
 def test_an_empty_line_is_a_sentence_except_past_the_other_files_end(run, files):
