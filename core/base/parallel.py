@@ -6,12 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from structkit.core.base.errors import UsageError, missing_extra
 
+if TYPE_CHECKING:
+    from joblib import Parallel
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_SECONDS_TO_CONNECT = 10
 
 
 def count_threads(threads: int | None) -> int:
@@ -48,30 +52,37 @@ def parallel_map(
     if workers == 1 and scheduler is None:
         yield from map(function, items)
         return
-    from joblib import Parallel, delayed, parallel_config
+    from joblib import Parallel, delayed
 
     with ExitStack() as stack:
-        if scheduler is not None:
-            workers = _join_cluster(scheduler, stack)
-        # Only parallel_config knows the dask backend; Parallel keeps the choice that it made.
-        with parallel_config("dask" if scheduler is not None else backend):
-            run = stack.enter_context(Parallel(workers))
-        for window in chunked(items, 4 * workers):
+        if scheduler is None:
+            run = stack.enter_context(Parallel(workers, backend=backend))
+        else:
+            run = _join_cluster(scheduler, stack)
+        for window in chunked(items, 4 * run.n_jobs):
             yield from run(delayed(function)(item) for item in window)
 
 
-def _join_cluster(scheduler: str, stack: ExitStack) -> int:
-    """Connect for as long as the stack lives, and count the cluster's threads."""
+def _join_cluster(scheduler: str, stack: ExitStack) -> "Parallel":
+    """Give a pool over all of a cluster's threads, for as long as the stack lives."""
+    from joblib import Parallel, parallel_config
+
     try:
         from distributed import Client
     except ImportError:
         raise missing_extra("dask", "--scheduler") from None
     try:
-        client = stack.enter_context(Client(scheduler, timeout=10))
+        client = stack.enter_context(Client(scheduler, timeout=_SECONDS_TO_CONNECT))
     except (OSError, ValueError):
         cause = f"no dask scheduler answers at {scheduler}."
         raise UsageError(cause, "Start `dask scheduler` and its workers first.") from None
-    return max(2, sum(client.nthreads().values()))
+    try:
+        # Only parallel_config knows the dask backend; Parallel keeps the choice that it made.
+        with parallel_config("dask", wait_for_workers_timeout=_SECONDS_TO_CONNECT):
+            return stack.enter_context(Parallel(max(2, sum(client.nthreads().values()))))
+    except TimeoutError:
+        cause = f"the dask scheduler at {scheduler} has no workers."
+        raise UsageError(cause, f"Start some with `dask worker {scheduler}`.") from None
 
 
 @dataclass(frozen=True, slots=True)

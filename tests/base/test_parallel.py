@@ -43,6 +43,18 @@ def test_a_local_dask_cluster_gives_the_same_results():
     assert results == list(range(9))
 
 
+def test_a_cluster_without_workers_is_named(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("structkit.core.base.parallel._SECONDS_TO_CONNECT", 3)
+    options = {"n_workers": 0, "processes": False, "dashboard_address": None, "protocol": "tcp"}
+
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        pytest.raises(UsageError, match="has no workers"),
+    ):
+        list(parallel_map(abs, [1], scheduler=cluster.scheduler_address))
+
+
 def test_threads_come_from_the_option_then_the_environment(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     assert (count_threads(5), count_threads(None)) == (5, 3)
