@@ -58,7 +58,7 @@ def choose_style(output: PathArg | None, given: str | None) -> str:
         return "text"
     if given is None and output is not None and suffix(output) in _SUFFIXES:
         return _SUFFIXES[suffix(output)]
-    remedy = "End the name in .svg, .html or .txt, or choose one with --to svg|html|text."
+    remedy = "Use text, svg or html." if given else "End the name in .svg, .html or .txt."
     raise UsageError(f"{given or output}: this is no picture format that structkit writes.", remedy)
 
 

@@ -54,8 +54,7 @@ def show_file(
     check_outputs([output], [source, gold])
     style, ranges = choose_style(output, style), _parse_ranges(select or "1-")
     named = gold if gold is not None and is_standard_stream(source) else source
-    kind = kind or ("graphs" if suffix(named) == ".jsonl" else None)
-    read, draw = _reader(choose_kind(named, kind, _KINDS))
+    read, draw = _reader(choose_kind(named, kind or _guess_kind(named), _KINDS))
     tally = {"figures": 0, "errors": 0}
 
     def figures() -> Iterator[Figure]:
@@ -93,6 +92,15 @@ def _parse_ranges(text: str) -> list[tuple[int, int]]:
             raise UsageError(f"--select {text}: this is no selection.", "Write it like 1-3,7,20-.")
         ranges.append((first, last))
     return ranges
+
+
+def _guess_kind(path: PathArg) -> str | None:
+    """Know the formats that have no suffix of their own."""
+    if suffix(path) == ".txt":
+        from structkit.core.formats.amr import is_amr
+
+        return "amr" if is_amr(path) else None
+    return "graphs" if suffix(path) == ".jsonl" else None
 
 
 def _reader(kind: str) -> tuple[Callable[[PathArg], Iterable[Any]], Callable[..., Figure]]:

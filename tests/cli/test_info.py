@@ -70,6 +70,7 @@ def test_faults(run, model):
     assert "no such file" in run("info", "absent.model", code=2).err
     assert "also an input" in run("info", model, "--plot", "-o", model, code=2).err
     assert "--plot" in run("info", model, "-o", "a.svg", code=2).err
+    assert run("info", model, "--plot", "-o", "a.png", code=2).err.endswith(".html or .txt.\n")
 
 
 def test_every_stored_model_is_described(run, samples):

@@ -148,6 +148,14 @@ def test_extreme_shapes_give_output_in_proportion(run, name):
     assert sum(part.split()[-1:] == ["w"] for part in ElementTree.XML(picture).itertext()) >= words
 
 
+def test_amr_is_known_in_a_txt_file(run):
+    Path("release.txt").write_text("# AMR release\n\n# ::snt Go.\n(g / go-02)\n")
+    Path("story.txt").write_text("Go.\n")
+
+    assert run("show", "release.txt").out == "1. Go.\ng / go-02\n\n"
+    assert "does not read the format 'text'" in run("show", "story.txt", code=2).err
+
+
 def test_stdin(run):
     assert "VB go" in run("show", "-", "--from", "brackets", stdin="(S (VB go))").out
 
