@@ -40,14 +40,16 @@ clean:
 	rm -rf $(RUNS)
 
 # Make sees files change, not variables. These files change exactly when the variables do.
-quoted = '$(subst ','\'',$(strip $1))'
-remember = mkdir -p $(@D); printf '%s\n' $(quoted) | cmp -s - $@ || printf '%s\n' $(quoted) > $@
-$(RUNS)/train.options: always
-	@$(call remember,$(TRAIN) $(DEV) $(TRAIN_OPTIONS))
-$(RUNS)/test.options: always
-	@$(call remember,$(TEST_dependency) $(TEST_constituency))
-$(RUNS)/results.options: always
-	@$(call remember,$(SCORES))
+VALUES_train = $(TRAIN) $(DEV) $(TRAIN_OPTIONS)
+VALUES_test = $(TEST_dependency) $(TEST_constituency)
+VALUES_results = $(SCORES)
+print_values = printf '%s\n' '$(subst ','\'',$(strip $(VALUES_$1)))'
+if_changed = $(shell $(print_values) | cmp -s - $(RUNS)/$1.options || echo always)
+$(RUNS)/train.options: $(call if_changed,train)
+$(RUNS)/test.options: $(call if_changed,test)
+$(RUNS)/results.options: $(call if_changed,results)
+$(RUNS)/%.options:
+	@mkdir -p $(@D); $(call print_values,$*) > $@
 
 $(RUNS)/results.txt: $(SCORES) $(RUNS)/results.options
 	$(STRUCTKIT) results $(SCORES) -o $@
@@ -72,10 +74,10 @@ $3/constituency.ptb: $3/model $(TEST_constituency) $(RUNS)/test.options
 	$(STRUCTKIT) decode --model $$< $(TEST_constituency) --threads $(THREADS) --output-constituency $$@
 
 $3/dependency.json: $3/dependency.conllu
-	$(STRUCTKIT) evaluate $(TEST_dependency) $$< --json > $$@
+	$(STRUCTKIT) evaluate $(TEST_dependency) $$< --json > $$@.partial && mv $$@.partial $$@
 
 $3/constituency.json: $3/constituency.ptb
-	$(STRUCTKIT) evaluate $(TEST_constituency) $$< --json > $$@
+	$(STRUCTKIT) evaluate $(TEST_constituency) $$< --json > $$@.partial && mv $$@.partial $$@
 endef
 
 $(foreach config,$(CONFIGS),$(foreach seed,$(SEEDS),\

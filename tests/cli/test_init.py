@@ -98,6 +98,20 @@ def test_the_pipeline_redoes_only_what_changed(steps):
 
 
 @needs_make
+def test_a_dry_run_lists_only_what_is_due(steps):
+    def due(*arguments):
+        lines = make("-n", *arguments).stdout.splitlines()
+        return sorted(line.split()[1] for line in lines if line.startswith("structkit "))
+
+    steps()
+
+    assert due() == []
+    assert due("SEEDS=1 3") == ["decode", "decode", "evaluate", "evaluate", "results", "train"]
+    assert due("TRAIN_OPTIONS=").count("train") == 2
+    assert steps() == []
+
+
+@needs_make
 def test_a_killed_run_resumes_unless_its_inputs_changed(steps):
     Path("fail").touch()
     assert initials(steps("SEEDS=1", code=2)) == "t"
