@@ -24,6 +24,7 @@ from structkit.core.structures.typed_graph import FIX, Constraint, Literals, Pla
 
 _KEYS = ("op", "literals", "type", "nodes", "node", "label", "labels", "negated", "output")
 _WRAPPERS = ("constraints", "constraint", "tuple")
+_WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 
 
 def read_constraints(path: PathArg) -> dict[str | None, list[Constraint]]:
@@ -66,11 +67,14 @@ def _json_entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
 
 
 def _yaml_entries(path: PathArg) -> Iterator[tuple[Any, Place]]:
-    document, _ = parse_yaml(text := read_text(path), path)
-    node = yaml.compose(text, yaml.CSafeLoader)
-    if document is None or node is None:
+    if parse_yaml(text := read_text(path), path)[0] is None:
+        return
+    node = (loader := yaml.CSafeLoader(text)).get_single_node()
+    if node is None:
         return
     _refuse_repeated_keys(node, path)
+    _keep_names_as_written(node)
+    document = loader.construct_document(node)
     if isinstance(document, dict) and list(document) == ["constraints"]:
         document, node = document["constraints"] or [], node.value[0][1]
     is_list = isinstance(document, list) and isinstance(node, yaml.SequenceNode)
@@ -94,6 +98,18 @@ def _refuse_repeated_keys(node: yaml.Node, path: PathArg) -> None:
                 )
             seen.add(name)
             _refuse_repeated_keys(item, path)
+
+
+def _keep_names_as_written(node: yaml.Node) -> None:
+    """YAML reads 010 as 8, 1_2 as 12 and 1:2 as 62, which would name another graph or label."""
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _keep_names_as_written(item)
+    elif isinstance(node, yaml.MappingNode):
+        for _, item in node.value:
+            _keep_names_as_written(item)
+    elif node.tag.endswith((":int", ":float", ":timestamp")) and not _WHOLE.fullmatch(node.value):
+        node.tag = "tag:yaml.org,2002:str"
 
 
 def _is_tuple(value: Any) -> bool:

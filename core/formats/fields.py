@@ -50,6 +50,8 @@ def as_object(
     for key, item in value.items():
         if (name := str(key).strip().lower()) in keys:
             if item is not None:
+                if name in found:
+                    raise place.error(f"the key '{key}' is repeated.", "Write it once.")
                 found[name] = item
         elif (strict and name not in _REMARKS) or (
             (near := get_close_matches(name, keys, 1, 0.8)) and near[0] not in value
@@ -61,10 +63,14 @@ def as_object(
     return found
 
 
+def _plain(value: Any) -> Any:
+    """Unwrap one number of numpy's or torch's."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
 def as_label(value: Any, place: Place) -> Label:
     """Give a name or a whole number."""
-    if isinstance(value, np.generic):
-        value = value.item()
+    value = _plain(value)
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if not isinstance(value, str | int):
@@ -79,16 +85,18 @@ def as_label(value: Any, place: Place) -> Label:
 
 
 def as_index(value: Any, place: Place) -> int:
-    whole = isinstance(value, int | np.integer) or (isinstance(value, float) and value.is_integer())
+    value = _plain(value)
+    whole = isinstance(value, int) or (isinstance(value, float) and value.is_integer())
     if not whole or isinstance(value, bool) or not 0 <= value < 2**62:
         raise place.error(f"{shown(value)} is not an index.", "Count from 0, in whole numbers.")
     return int(value)
 
 
 def as_flag(value: Any, place: Place) -> bool:
+    value = _plain(value)
     if isinstance(value, str) and value.lower() in ("true", "false"):
         return value.lower() == "true"
-    if not (isinstance(value, Real | np.bool_) and value in (0, 1)):
+    if not (isinstance(value, Real) and value in (0, 1)):
         raise place.error(f"this is {shown(value)}.", "Write true or false.")
     return bool(value)
 

@@ -8,6 +8,7 @@ Python callers pass the same dictionaries, with numpy or scipy arrays wherever l
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -105,6 +106,8 @@ def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:
     """Check one graph's shapes and numbers. Constraints are checked once its labels are known."""
     graph = fields.as_object(value, place, ("id", "nodes", "edges", "constraints"), ("nodes",))
     _refuse_misplaced(value, ("rules",), place)
+    if "edges" not in graph:
+        _refuse_unread(value, "(?<![a-z])edge", "'edges'", place)
     if not isinstance(graph["nodes"], Mapping):
         remedy = 'Write {"TYPE": {"features": [...]}}.'
         raise place.at("nodes").error("this does not map types to their nodes.", remedy)
@@ -125,11 +128,28 @@ def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:
 
 
 def _refuse_misplaced(given: Mapping[str, Any], keys: Iterable[str], place: Place) -> None:
-    """Unknown keys are passed over, but not those that would take constraints with them."""
+    """Unknown keys are passed over, but not those that would take a part of the graph with them."""
     for key in keys:
-        if fields.is_list(given.get(key)) and len(given[key]):
-            remedy = "List them under the graph's own 'constraints', or use --constraints."
+        if _holds_data(found := given.get(key)) or (isinstance(found, str) and "(" in found):
+            own = "'edges'" if key == "edges" else "'constraints', or use --constraints"
+            remedy = f"List them under the graph's own {own}."
             raise place.at(key).error(f"{key} are not read from here.", remedy)
+
+
+def _refuse_unread(given: Mapping[str, Any], pattern: str, missing: str, place: Place) -> None:
+    """Where a part is missing, data under a key that matches `pattern` was meant to be it."""
+    for key, item in given.items():
+        if (
+            str(key).lower() != "states"
+            and re.search(pattern, str(key), re.I)
+            and _holds_data(item)
+        ):
+            raise place.error(f"unknown key '{key}'.", f"If it holds the {missing}, call it so.")
+
+
+def _holds_data(value: Any) -> bool:
+    is_collection = isinstance(value, Mapping) or fields.is_list(value)
+    return len(value) > 0 if is_collection else hasattr(value, "tocsr")
 
 
 def _graph_id(value: Any, place: Place) -> Label | float:
@@ -142,7 +162,9 @@ def _node_set(value: Any, place: Place) -> NodeSet:
     if fields.is_list(value) and not len(value):
         return NodeSet(0)
     given = fields.as_object(value, place, ("features", "scores", "states", "labels"))
-    _refuse_misplaced(value, ("constraints", "rules"), place)
+    _refuse_misplaced(value, ("constraints", "rules", "edges"), place)
+    if given.keys() <= {"states"}:
+        _refuse_unread(value, "", "'features' or 'scores'", place)
     features, scores = _features_and_scores(given, place, 2)
     states, labels = (_labels(given.get(key), place.at(key)) for key in ("states", "labels"))
     parts = {"features": features, "scores": scores, "labels": labels}
@@ -195,6 +217,10 @@ def _edge_set(value: Any, nodes: Mapping[str, NodeSet], place: Place) -> EdgeSet
                 "Count nodes from 0 within their type.",
             )
     features, scores = _features_and_scores(given, place, 3)
+    if features is None and scores is None:
+        _refuse_unread(
+            value, "feat|attr|score|weight|logit|potential", "'features' or 'scores'", place
+        )
     for key, part in (("features", features), ("scores", scores)):
         if part is not None and len(part) != len(pairs):
             cause = f"there are {len(part)} entries for {len(pairs)} pairs."

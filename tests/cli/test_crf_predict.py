@@ -1,8 +1,11 @@
 import gzip
 import json
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+from structkit.core.inference import ad3_package
 
 
 def write(name, *records):
@@ -282,3 +285,51 @@ def test_the_lowest_float_forbids_like_minus_infinity(run):
 def test_an_empty_constraint_file_is_reported(run):
     found = run("crf-predict", write("g.jsonl", cells()), "--constraints", write("c.yaml"))
     assert "c.yaml holds no constraints" in found.err and labels(found) == ["yyy"]
+
+
+@pytest.mark.parametrize(
+    ("name", "number"), [("010", 8), ("1_2", 12), ("1:2", 62), ("1.10", 1.1), ("2024-01-05", 0)]
+)
+def test_yaml_does_not_turn_an_id_into_another(run, name, number):
+    Path("c.yaml").write_text(f"- graph: {name}\n  tuple: [ATMOSTONE, [0, 1, 2.0], 1, no]")
+    graphs = write("g.jsonl", cells(number), cells(name))
+    assert labels(run("crf-predict", graphs, "--constraints", "c.yaml")) == ["yyy", "ynn"]
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        ({"nodes": {"a": {"states": [0, 1], "logits": [[0, 1]]}}}, "nodes.a: unknown key 'logits'"),
+        ({"nodes": {"a": {"scores": [[0]], "edges": NEXT}}}, "nodes.a.edges: edges are not read"),
+        (cells(edges=[NEXT[0] | {"weights": [1, 2]}]), "edges[0]: unknown key 'weights'"),
+        (cells(edge_index=[[0, 1]]), "unknown key 'edge_index'"),
+        (cells(rules=AT_MOST_ONE), "rules: rules are not read"),
+        (cells(rules="forall x: cell(x)@(no)."), "rules: rules are not read"),
+        (cells(Constraints=[AT_MOST_ONE], constraints=[]), "the key 'constraints' is repeated"),
+    ],
+)
+def test_no_part_of_a_graph_is_lost_under_another_key(run, graph, message):
+    assert f"g.jsonl:1: {message}" in run("crf-predict", write("g.jsonl", graph), code=1).err
+
+
+def test_other_keys_are_passed_over(run):
+    graph = cells(edges=[NEXT[0] | {"lengths": [1, 2]}], edge_notes=["a"], rules="v2")
+    graph["nodes"]["cell"]["words"] = ["a", "b", "c"]
+    graph["nodes"]["none"] = {"states": [0, 1], "words": []}
+    assert labels(run("crf-predict", write("g.jsonl", cells(knowledge=["a"])))) == ["yyy"]
+    assert labels(run("crf-predict", write("g.jsonl", graph))) == ["yyy"]
+
+
+@pytest.mark.skipif(not find_spec("ad3"), reason="run `make ad3` first")
+def test_the_ad3_package_itself_answers_when_it_is_chosen(run, monkeypatch):
+    """Our own solver stands behind it, so the output alone cannot tell."""
+    answers, propose = [], ad3_package.propose
+
+    def recording(*arguments):
+        answers.append(propose(*arguments))
+        return answers[-1]
+
+    monkeypatch.setattr(ad3_package, "propose", recording)
+    graphs = write("g.jsonl", cells(constraints=[AT_MOST_ONE]))
+    assert labels(run("crf-predict", graphs, "--solver", "ad3", "--time-limit", 100)) == ["ynn"]
+    assert [answer.tolist() for answer in answers] == [[1, 0, 0]]

@@ -73,3 +73,5 @@ def test_a_network_s_tensors_stand_for_lists():
     scores = torch.tensor([[0.0, 1], [0, 2]], requires_grad=True).bfloat16()
     graph = {"nodes": {"a": {"scores": scores, "labels": torch.arange(2)}}}
     assert solve_scores(graph, [("XOR", torch.arange(2), 1, False)]).labels == {"a": [0, 1]}
+    fixed = "FIX", torch.tensor(0), scores[0].argmin(), torch.tensor(False)
+    assert solve_scores(graph, [fixed]).labels == {"a": [0, 1]}

@@ -139,6 +139,8 @@ def test_fault_5_each_graph_needs_its_list_of_constraints():
     X, Y = sequences(3)
     with pytest.raises(UsageError, match="1 lists of constraints for 3 graphs"):
         FrankWolfeSSVM(ChainCRF(), 1).fit(X, Y).predict(X, constraints=[[]])
+    with pytest.raises(UsageError, match="where a list of them belongs"):
+        FrankWolfeSSVM(ChainCRF(), 1).fit(X, Y).predict(X, constraints=[("OR", [0], 1, False)] * 3)
 
 
 @pytest.mark.parametrize(

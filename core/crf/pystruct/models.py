@@ -174,6 +174,13 @@ class NodeTypeEdgeFeatureGraphCRF:
             )
             raise place.error(f"the graph does not fit {types} types.", remedy)
         self._check_widths(nodes, edges, features, place)
+        if (
+            isinstance(constraints, list | tuple)
+            and constraints
+            and isinstance(constraints[0], str)
+        ):
+            cause = f"graph {number} has a constraint where a list of them belongs."
+            raise UsageError(cause, "Give one list for each graph, as in [[first, second], []].")
         labels = [None] * types if y is None else self.unflattenY(x, y)
         for kind, own in enumerate(labels):
             if own is not None and ((own < 0) | (own >= self.l_n_states[kind])).any():
