@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import penman  # type: ignore[import-untyped]
@@ -34,6 +34,7 @@ from structkit.core.nn.runtime import choose_runtime, to_arrays, to_tensors
 _SEARCH_TOKENS = 8_000  # source tokens times the beam, in one batch
 _SEARCH_SCORES = 8_000_000  # hypotheses times the vocabulary, in one batch
 _EXTRA_LENGTH = 50
+_Given: TypeAlias = Graph | str | penman.Graph | penman.Tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,18 +119,21 @@ class Generator:
 
     def generate(
         self,
-        graphs: str | Iterable[Graph | str | penman.Graph | penman.Tree],
+        graphs: _Given | Iterable[_Given],
         *,
         beam: int | None = None,
         length_penalty: float | None = None,
     ) -> list[str]:
-        """Give a sentence for each graph: PENMAN text, penman's objects, or `read_amr`'s."""
+        """Give a sentence for each graph: PENMAN text, penman's objects, or `read_amr`'s.
+
+        A text alone may hold several graphs. In a list, each item is one.
+        """
         found = self.nbest(graphs, 1, beam=beam, length_penalty=length_penalty)
         return [sentences[0].text for sentences in found]
 
     def nbest(
         self,
-        graphs: str | Iterable[Graph | str | penman.Graph | penman.Tree],
+        graphs: _Given | Iterable[_Given],
         n: int,
         *,
         beam: int | None = None,
@@ -143,8 +147,7 @@ class Generator:
         if length_penalty is not None and not 0 <= length_penalty <= MAX_LENGTH_PENALTY:
             cause = f"the length penalty cannot be {length_penalty}."
             raise UsageError(cause, f"Use a number from 0 to {MAX_LENGTH_PENALTY}.")
-        given = [graphs] if isinstance(graphs, str) else graphs
-        examples = [self.encode(graph) for item in given for graph in _graphs(item)]
+        examples = [self.encode(graph) for graph in _graphs(graphs)]
         found = self.search(examples, width, length_penalty)
         return [sentences[:n] for sentences in found]
 
@@ -203,9 +206,24 @@ class Generator:
         )
 
 
-def _graphs(item: Graph | str | penman.Graph | penman.Tree) -> Sequence[Graph]:
+def _graphs(given: _Given | Iterable[_Given]) -> Sequence[Graph]:
+    if isinstance(given, str):
+        return parse_amr(given)
+    items = given if isinstance(given, Iterable) else [given]
+    return [_graph(item, f"graphs[{i}]") for i, item in enumerate(items)]
+
+
+def _graph(item: object, name: str) -> Graph:
+    """An item that held no graph, or two, would shift the sentences of all that follow it."""
     if isinstance(item, penman.Graph):
         item = penman.encode(item)
     elif isinstance(item, penman.Tree):
         item = penman.format(item)
-    return parse_amr(item) if isinstance(item, str) else [item]
+    if isinstance(item, Graph):
+        return item
+    if not isinstance(item, str):
+        remedy = "Give PENMAN text, penman's graphs or trees, or read_amr(path)."
+        raise UsageError(f"{name} is a {type(item).__name__}, not a graph.", remedy)
+    if len(found := parse_amr(item, name)) != 1:
+        raise InputError(name, 1, f"this holds {len(found)} graphs.", "Give one in each item.")
+    return found[0]

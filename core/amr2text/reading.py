@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from structkit.core.amr2text.config import GeneratorConfig
+from structkit.core.amr2text.examples import Codec
+from structkit.core.amr2text.words import WordCodec
 from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, read_lines
 from structkit.core.base.parallel import Shard, read_shard
@@ -16,6 +18,15 @@ def input_files(path: PathArg, config: GeneratorConfig, target: bool = False) ->
     """List the files that `read_graphs` opens."""
     files = _corpus_files(path, config, target)
     return files.all if files else [path]
+
+
+def check_splitting(path: PathArg, codec: Codec, reporter: Reporter) -> None:
+    """Warn of a corpus of BPE pieces for a model of whole words, and of the reverse."""
+    if not isinstance(codec, WordCodec) or (corpus := Corpus.named_by(path)) is None:
+        return
+    if corpus.bpe != bool(codec.lexicon.codes or codec.lexicon.splits):
+        given, known = ("BPE pieces", "whole words")[:: 1 if corpus.bpe else -1]
+        reporter.warn(f"{path} has {given}, but the model has {known}; name the AMR file instead.")
 
 
 def read_graphs(

@@ -12,7 +12,7 @@ from torch import Tensor
 from structkit.core.amr2text.config import GeneratorConfig, generator_config
 from structkit.core.amr2text.examples import UNKNOWN, Example, batch_sources, cut_batches, hide, pad
 from structkit.core.amr2text.generator import Generator
-from structkit.core.amr2text.reading import input_files, read_graphs
+from structkit.core.amr2text.reading import check_splitting, input_files, read_graphs
 from structkit.core.base.config import Settings
 from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import PathArg, Source, check_outputs
@@ -42,6 +42,8 @@ def train(
     check_outputs([output], [*opened, config.bpe_codes])
     read = {path: _read(path, config, reporter) for path in dict.fromkeys(train_files + dev_files)}
     generator = Generator.untrained([graph for path in train_files for graph in read[path]], config)
+    for path in read:
+        check_splitting(path, generator.codec, reporter)
     read = {path: _fitting(graphs, path, generator, reporter) for path, graphs in read.items()}
     graphs, dev = ([g for path in files for g in read[path]] for files in (train_files, dev_files))
     trainee = GeneratorTrainee(generator, graphs, dev)

@@ -81,6 +81,11 @@ def linearize_file(
         chunks = map_chunks(job.convert, split_blocks(lines), threads)
         counts, files = _write_corpus(chunks, job, start, skip_invalid, reporter, stack)
         for file in extra:
+            if Path(file).is_file() and Path(file).read_bytes() != (job.codes or "").encode():
+                reporter.warn(
+                    f"{file} held other merges, so the corpora made with it no longer match. "
+                    "Use --learn-bpe for the training file, and --bpe-codes for the rest."
+                )
             stack.enter_context(open_output(file)).write(job.codes or "")
     summary = {name: counts[name] for name in ("graphs", "sentences", "skipped")}
     return {**summary, "files": files + extra}
@@ -151,11 +156,12 @@ def generate_file(
     With `nbest`, write rows of graph number, rank, score and sentence instead.
     """
     from structkit.core.amr2text.generator import Generator
-    from structkit.core.amr2text.reading import input_files, read_graphs
+    from structkit.core.amr2text.reading import check_splitting, input_files, read_graphs
 
     check_outputs([output], [model, source])
     generator = Generator.load(model, device=device, threads=threads)
     check_outputs([output], input_files(source, generator.config))
+    check_splitting(source, generator.codec, reporter)
     found = read_graphs(
         source,
         generator.config,

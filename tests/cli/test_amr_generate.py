@@ -7,6 +7,7 @@ from amr_helpers import SAMPLES
 
 from structkit.core.amr2text import Generator, parse_amr, read_amr
 from structkit.core.base.archive import load_model, save_model
+from structkit.core.base.errors import InputError, UsageError
 
 MODEL = Path(__file__).parent.parent / "stored" / "v1" / "amr.model"
 TEST = SAMPLES / "test.amr"
@@ -58,6 +59,28 @@ def test_python_takes_text_and_penman_objects():
         generator.generate([penman.parse(text), penman.decode(text)]) == ["The otter sleeps."] * 2
     )
     assert generator.generate([]) == []
+    for one in (penman.parse(text), penman.decode(text), parse_amr(text)[0]):
+        assert generator.generate(one) == ["The otter sleeps."]
+    assert generator.generate(f"{text}\n{text}") == ["The otter sleeps."] * 2
+
+
+@pytest.mark.parametrize(
+    ("item", "message"),
+    [("", "0 graphs"), ("(a / b) (c / d)", "2 graphs"), ("(a / b", "unbalanced"), (None, "not a")],
+)
+def test_each_item_of_a_list_is_one_graph(item, message):
+    with pytest.raises((InputError, UsageError), match=rf"graphs\[1\].*{message}"):
+        Generator.load(MODEL).generate(["(o / owl)", item, "(c / cat)"])
+
+
+def test_a_corpus_split_unlike_the_model_is_reported(run):
+    run("amr-linearize", TEST, "-o", ".")
+    run("amr-linearize", TEST, "-o", ".", "--learn-bpe", 20)
+    assert "warning" not in run(*GENERATE, "test_source", "--beam", 1).err
+    assert "test_source_bpe has BPE pieces" in run(*GENERATE, "test_source_bpe", "--beam", 1).err
+    files = "--train", "test_source_bpe", "--dev", "test_source", "-o", "m"
+    trained = run("train", *files, "--set", "epochs=1", "--set", "width=8")
+    assert trained.err.count("warning") == 1 and "test_source has whole words" in trained.err
 
 
 def test_nbest_rows(run):

@@ -141,3 +141,10 @@ def test_it_does_not_import_torch(tmp_path):
         "linearize_file(*sys.argv[1:]); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, TRAIN, tmp_path]).returncode == 0
+
+
+def test_replacing_a_folder_s_codes_with_others_is_reported(run):
+    learn = "-o", "corpus", "--learn-bpe", 40
+    for _ in range(2):
+        assert "warning" not in run("amr-linearize", TRAIN, *learn).err
+    assert "bpe.codes held other merges" in run("amr-linearize", SAMPLES / "dev.amr", *learn).err
