@@ -25,6 +25,8 @@ def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[Labelled
     marker: str | None = None
     start = width = width_line = 0
     for number, text in _from_first_row(path):
+        if not text.startswith("\ufeff\t"):  # unless the mark is the row's whole word
+            text = text.lstrip("\ufeff")  # concatenated files keep their byte-order marks
         row = text.split("\t")
         if len(row) != width or " " in text or "" in row:
             row = _split_row(text, width)
@@ -54,7 +56,7 @@ def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[Labelled
 
 
 def _is_marker(row: list[str]) -> bool:
-    return row[0].lstrip("\ufeff") in (BOS, EOS) and row[-1][:5] in row[0]
+    return row[0] in (BOS, EOS) and row[-1][:5] in row[0]
 
 
 def _is_header(row: list[str]) -> bool:

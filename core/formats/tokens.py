@@ -13,7 +13,9 @@ from structkit.core.structures.sentence import Sentence
 def read_tokens(path: PathArg) -> Iterator[Sentence]:
     """Yield the sentence of each line that is not blank."""
     for number, text in read_lines(path, limits.ROW_CHARACTERS):
-        if words := re.findall(r"[^ \t\r]+", text):
+        text = text.lstrip("\ufeff")  # concatenated files keep their byte-order marks
+        if text.strip():
+            words = re.findall(r"[^ \t\r]+", text)
             if len(words) == 1 and len(text.split()) > 2 and any(map(str.isalpha, text)):
                 space = next(filter(str.isspace, words[0]))
                 cause = f"the words seem to be separated by U+{ord(space):04X}, a special space."

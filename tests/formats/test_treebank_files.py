@@ -172,3 +172,23 @@ def test_a_mutated_file_gives_a_result_or_our_own_error(saved, read, text, data)
         list(read(saved(text)))
     except InputError as error:
         assert 1 <= error.line <= text.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (read_conll, CONLL),
+        (read_brackets, BRACKETS),
+        (read_labels, LABELS),
+        (read_labels, "Owls\tB-X\nhoot\tO\n\n"),
+        (read_tokens, "Owls hoot\n"),
+    ],
+)
+def test_joined_files_keep_no_byte_order_mark_in_a_word(saved, read, text):
+    words = [sentence.words for sentence in read(saved(text))]
+    assert [sentence.words for sentence in read(saved(f"\ufeff{text}" * 2))] == words * 2
+
+
+def test_a_line_of_special_spaces_is_no_sentence(saved):
+    sentences = read_tokens(saved("Owls hoot\n\xa0\n\f\n10\xa0000 mice\n"))
+    assert [sentence.words for sentence in sentences] == [["Owls", "hoot"], ["10\xa0000", "mice"]]
