@@ -6,7 +6,7 @@ from structkit.cli import _options as options
 from structkit.cli._aliases import with_aliases
 from structkit.cli._report import check_json, print_summary, reporting
 from structkit.core.base.errors import UsageError
-from structkit.core.base.files import Source
+from structkit.core.base.files import Source, check_outputs
 
 _KINDS = ["conll", "brackets", "labels", "tokens", "text"]
 _OUTPUTS = ("output", "output_dependency", "output_constituency", "output_labels", "output_json")
@@ -60,13 +60,21 @@ def command(
 
     arguments = decoding_arguments(config) if config else {}
     if test:
-        arguments |= {"source": test, "kind": kind_by_suffix(test) or "labels"}
+        arguments["source"] = test
     if gpu is not None:
         arguments["device"] = "cuda" if gpu else "cpu"
     arguments |= {key: value for key, value in given.items() if value is not None}
     if "source" not in arguments:
         raise UsageError("there is no INPUT.", "Name a file, or - for stdin.")
-    for path in [arguments[key] for key in _OUTPUTS if key in arguments] or [None]:
+    if config or test:
+        source = options.INPUT(arguments["source"], ctx=click.get_current_context())
+        kind = kind_by_suffix(source)
+        # The original decodes only label rows, whose files have any suffix, `.txt` too.
+        is_rows = kind is None or (kind == "text" and given["source"] is None)
+        arguments |= {"source": source, "kind": given["kind"] or ("labels" if is_rows else kind)}
+    outputs = [arguments[key] for key in _OUTPUTS if key in arguments]
+    check_outputs(outputs, [config])
+    for path in outputs or [None]:
         check_json(as_json, path)
     with reporting() as reporter:
         summary = decode_file(arguments.pop("model", None), **arguments, reporter=reporter)

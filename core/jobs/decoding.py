@@ -6,13 +6,21 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from structkit.core.base.archive import ENGLISH_PARSER, read_manifest
 from structkit.core.base.config import convert_setting, last_setting, read_settings
 from structkit.core.base.errors import InputError, UsageError
-from structkit.core.base.files import PathArg, check_outputs, open_output, require_file, suffix
+from structkit.core.base.files import (
+    PathArg,
+    check_outputs,
+    open_output,
+    read_lines,
+    require_file,
+    suffix,
+)
 from structkit.core.base.parallel import Shard, read_shard
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats.kinds import choose_kind, kind_by_suffix
@@ -24,6 +32,13 @@ if TYPE_CHECKING:
 
 _INPUT_KINDS = ("conll", "brackets", "labels", "tokens", "text")
 _FORMATS = {"dependency": "conll", "constituency": "brackets", "labels": "labels"}
+_CONTENTS = {"dependency": "CoNLL-U", "constituency": "brackets", "labels": "label rows"}
+_FIRST_ROWS = {
+    "conll": re.compile(r"1(\t[^\t]+){7}"),
+    "brackets": re.compile(r"\([A-Z]* ?\([A-Z-]+ "),
+    "labels": re.compile(r"(-BOS-|-DOCSTART-)\s|\S+(\t\S+)*[\t ][BIS]-[A-Z]+$"),
+}
+_LINES_TO_LOOK_AT = 20
 
 
 def decode_file(
@@ -69,6 +84,8 @@ def decode_file(
         raise UsageError("gold trees score one whole parse.", "Leave out --shard and --nbest.")
     if evalb_param and not gold_constituency:
         raise UsageError("--evalb-param has no gold brackets to score.", "Add --gold-constituency.")
+    if kind is None and kind_by_suffix(source) == "text":
+        _warn_unless_prose(source, reporter)
     kind = choose_kind(source, kind, _INPUT_KINDS)
     read_manifest(model)  # a bad model is refused before torch takes its seconds to load
 
@@ -82,7 +99,7 @@ def decode_file(
     schema, ready = loaded.schema, time.perf_counter()
     outputs = _choose_outputs(schema, output, named, list(gold), nbest > 1 or confidence)
     for what, target in outputs:
-        warn_of_tree_suffix(target, what, reporter)
+        _warn_of_suffix(target, what, reporter)
     if (nbest > 1 or confidence) and all(what == "labels" for what, _ in outputs):
         reporter.warn("label rows hold no alternatives or confidences; add --output-json.")
     examples = read_shard(lambda: read_examples(source, kind, loaded), shard, source)
@@ -122,8 +139,6 @@ def decoding_arguments(config: PathArg) -> dict[str, Any]:
     for key, argument in keys.items():
         if setting := last_setting(settings, key):
             arguments[argument] = convert_setting(setting, str)
-    if "source" in arguments:
-        arguments["kind"] = kind_by_suffix(arguments["source"]) or "labels"
     if setting := last_setting(settings, "nbest"):
         arguments["nbest"] = max(1, convert_setting(setting, int))
         if arguments["nbest"] > 1 and "output_labels" in arguments:
@@ -147,11 +162,35 @@ def _choose_outputs(
             raise UsageError(f"this model does not predict {what} trees.", remedy)
     if output is None and outputs:
         return outputs
-    # Label rows have no room for alternatives or confidences.
-    able = [*layers, *(["json"] if detailed else ["labels", "json"])]
-    fitting = [what for what in able if _FORMATS.get(what, "") == kind_by_suffix(output or "")]
-    fitting += ["json"] if suffix(output or "") == ".jsonl" else []
-    return [*outputs, ([*fitting, *able][0], output)]
+    # Label rows have no room for alternatives or confidences, so they must be asked for.
+    able = [*layers, *(["json", "labels"] if detailed else ["labels", "json"])]
+    wanted = _output_by_suffix(output)
+    return [*outputs, (wanted if wanted in able else able[0], output)]
+
+
+def _output_by_suffix(path: PathArg | None) -> str | None:
+    if suffix(path or "") in (".jsonl", ".json"):
+        return "json"
+    return next((what for what in _FORMATS if _FORMATS[what] == kind_by_suffix(path or "")), None)
+
+
+def _warn_of_suffix(path: PathArg | None, what: str, reporter: Reporter) -> None:
+    wanted = _output_by_suffix(path)
+    if {what, wanted} == {"dependency", "constituency"}:
+        warn_of_tree_suffix(path, what, reporter)
+    elif wanted and wanted != what:
+        got, named = (_CONTENTS.get(name, "JSON Lines") for name in (what, wanted))
+        reporter.warn(f"{path} gets {got}, although its suffix is for {named}.")
+
+
+def _warn_unless_prose(source: PathArg, reporter: Reporter) -> None:
+    """Treebanks and label files are often saved as `.txt`, and would parse without an error."""
+    if not Path(source).is_file():  # a named pipe can be read only once
+        return
+    for number, text in islice(read_lines(source), _LINES_TO_LOOK_AT):
+        if kind := next((kind for kind, row in _FIRST_ROWS.items() if row.match(text)), None):
+            reporter.warn(f"{source}:{number}: read as running text; did you mean --from {kind}?")
+            return
 
 
 def _score(

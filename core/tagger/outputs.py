@@ -50,8 +50,12 @@ def _fills(index: int, sentence: Sentence, tree: DependencyTree) -> bool:
     return universal == (index == UPOS) or set(sentence.column(index)) == {"_"}
 
 
+def _without_comment(sentence: Sentence, key: str) -> list[tuple[int, str]]:
+    return [line for line in sentence.other_lines if not line[1].startswith(f"# {key} =")]
+
+
 def _add_comment(sentence: Sentence, key: str, value: str) -> None:
-    others = [line for line in sentence.other_lines if not line[1].startswith(f"# {key} =")]
+    others = _without_comment(sentence, key)
     place = sum(before == 0 and text.startswith("#") for before, text in others)
     sentence.other_lines = [*others[:place], (0, f"# {key} = {value}"), *others[place:]]
 
@@ -68,7 +72,7 @@ def as_conll(example: Example, prediction: Prediction, schema: Schema) -> str:
             sentence.other_lines = _for_another_copy(sentence.other_lines, rank)
         copies.append(format_conll(sentence))
         if rank == 1 and prediction.confidence:  # it was the best tree's
-            sentence.other_lines = [o for o in sentence.other_lines if "# confidence =" not in o[1]]
+            sentence.other_lines = _without_comment(sentence, "confidence")
             sentence.set_column(MISC, [row[MISC].partition("|")[2] or "_" for row in sentence.rows])
     return "".join(copies) or format_conll(sentence)
 

@@ -10,6 +10,7 @@ from structkit.core.base.archive import ENGLISH_PARSER
 from structkit.core.base.errors import UsageError
 from structkit.core.formats.brackets import read_brackets
 from structkit.core.formats.conll import format_conll, read_conll
+from structkit.core.formats.labels import read_labels
 from structkit.core.jobs.training import train_model
 from structkit.core.structures.phrase_tree import PhraseTree, unescape_word
 from structkit.core.structures.sentence import DEPREL, HEAD, UPOS, XPOS
@@ -142,6 +143,56 @@ def test_an_option_without_effect_is_pointed_out(run, samples, model):
     Path("d.config").write_text("status=decode\nmodel_dir=m\ndecode_dirr=out\n")
     error = run(*job, "--config", "d.config", code=1).err
     assert error == "d.config:3: unknown key 'decode_dirr'.\n  Did you mean 'decode_dir'?\n"
+
+
+def test_a_decode_config_reads_label_rows_and_yields_to_the_command_line(run, model):
+    config = f"status=decode\nload_model_dir={model}\nraw_dir=raw.txt\n"
+    Path("d.config").write_text(config)
+    Path("raw.txt").write_text("Café NN O\nopens VBZ O\n", "latin-1")
+    Path("other.tok").write_text("Owls hoot\nMice hide\n")
+
+    def words(*arguments):
+        out = run("decode", "--config", "d.config", *arguments, "--output-json", "-").out
+        return [json.loads(line)["words"] for line in out.splitlines()]
+
+    assert words("--charset", "latin-1") == [["Café", "opens"]]
+    assert words("other.tok") == [["Owls", "hoot"], ["Mice", "hide"]]
+    assert "also an input" in run("decode", "--config", "d.config", "-o", "d.config", code=2).err
+    assert Path("d.config").read_text() == config
+
+
+def test_an_output_gets_what_its_suffix_names_or_a_warning(run, model):
+    Path("in.tok").write_text("Owls hoot\n")
+    job = ["decode", "--model", model, "in.tok"]
+    assert "add --output-json" in run(*job, "--confidence", "-o", "out.tsv").err
+    assert [sentence.words for sentence in read_labels("out.tsv")] == [["Owls", "hoot"]]
+    assert "warning" not in run(*job, "-o", "out.json").err
+    assert json.loads(Path("out.json").read_text())["words"] == ["Owls", "hoot"]
+    warning = "a.conllu gets label rows, although its suffix is for CoNLL-U"
+    assert warning in run(*job, "--output-labels", "a.conllu").err
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("1\tHi\t_\t_\t_\t_\t0\troot\t_\t_", "conll"),
+        ("( (S (UH Hi)))", "brackets"),
+        ("-DOCSTART- -X- -X- O", "labels"),
+        ("Ann\tB-PER", "labels"),
+        ("(A (short) note) on the B-SIDE", None),
+    ],
+)
+def test_a_treebank_saved_as_txt_is_pointed_out(run, model, text, kind):
+    Path("in.txt").write_text(f"\n{text}\n")
+    said = run("decode", "--model", model, "in.txt").err
+    assert f"in.txt:2: read as running text; did you mean --from {kind}?" in said or not kind
+    assert ("warning" in said) == bool(kind)
+    assert "warning" not in run("decode", "--model", model, "in.txt", "--from", "text").err
+
+
+def test_k_best_copies_keep_text_that_reads_like_a_comment(run, model):
+    job = ["decode", "--model", model, "--from", "text", "-", "--nbest", 2, "--confidence"]
+    assert run(*job, stdin="set # confidence = high").out.count("# text = set") == 2
 
 
 def test_shards_concatenate_to_the_whole(run, samples, model):
