@@ -33,7 +33,7 @@ lint: install ## Run ruff, mypy and the import contracts
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install ## Run one benchmark (NAME=parser_speed), or list them
+bench: install ## Run one benchmark (NAME=parser_search), or list them
 	@if [ -n "$(NAME)" ]; then $(BIN)/python benchmarks/$(NAME).py $(ARGS); \
 	else echo "make bench NAME=... [ARGS=...], one of:"; \
 	for script in benchmarks/[a-z]*.py; do \

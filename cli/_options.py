@@ -1,9 +1,12 @@
 """Options and argument types that mean the same in every command."""
 
 import os
+from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from structkit.core.base.files import Source, require_file
 from structkit.core.base.parallel import Shard
@@ -21,9 +24,25 @@ def _remember_charset(ctx: click.Context, _: click.Parameter, value: str) -> Non
     ctx.meta["charset"] = value
 
 
+def complete_names(table: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Complete an option from the names in `module:attribute`, imported only when asked for."""
+    return lambda _ctx, _param, start: [n for n in resolve_name(table) if n.startswith(start)]
+
+
+def complete_configs(_ctx: click.Context, _param: click.Parameter, start: str) -> list[Any]:
+    """Offer the shipped configs that fit, or else files."""
+    from structkit.core.base.config import shipped_configs
+
+    names = [name for name in shipped_configs() if name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
+
+
 INPUT = _Input(dir_okay=False, allow_dash=True)
 OUTPUT = click.Path(dir_okay=False, allow_dash=True)
 MODEL = click.Path(dir_okay=False)
+
+ENCODING_NAMES = complete_names("structkit.core.encodings.registry:ENCODINGS")
+SOLVER_NAMES = complete_names("structkit.core.inference.solve:SOLVERS")
 
 charset = click.option(
     "--charset",

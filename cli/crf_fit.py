@@ -11,7 +11,9 @@ from structkit.core.base.files import Source
 )
 @click.argument("graphs", type=options.INPUT)
 @click.option("-o", "--output", type=options.MODEL, required=True, help="Write the model here.")
-@click.option("--config", metavar="FILE", help="Settings, as YAML, INI or key=value lines.")
+@click.option(
+    "--config", type=click.Path(), metavar="FILE", help="Settings, as YAML, INI or key=value lines."
+)
 @options.overrides
 @click.option("--dev", type=options.INPUT, help="Keep the weights that label these graphs best.")
 @click.option(

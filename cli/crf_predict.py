@@ -22,6 +22,7 @@ from structkit.core.base.files import Source
 @options.output
 @click.option(
     "--solver",
+    shell_complete=options.SOLVER_NAMES,
     default="auto",
     show_default=True,
     metavar="NAME",

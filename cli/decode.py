@@ -39,7 +39,12 @@ _OUTPUTS = ("output", "output_dependency", "output_constituency", "output_labels
     type=click.Choice(["auto", "fp32", "bf16"]),
     help="The network's arithmetic.  [default: bf16 where the hardware has it]",
 )
-@click.option("--config", metavar="PATH", help="One of the original's `status=decode` files.")
+@click.option(
+    "--config",
+    type=click.Path(),
+    metavar="PATH",
+    help="One of the original's `status=decode` files.",
+)
 @click.option("--test", type=options.INPUT, hidden=True)
 @click.option("--gpu", type=bool, hidden=True)
 @click.option("--multitask", is_flag=True, hidden=True, expose_value=False)

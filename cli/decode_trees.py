@@ -17,7 +17,12 @@ from structkit.core.base.files import Source
 @click.option("--output-dependency", type=options.OUTPUT, help="Write CoNLL-U here.")
 @click.option("--output-constituency", type=options.OUTPUT, help="Write brackets here.")
 @click.option(
-    "--encoding", "encodings", metavar="NAME", multiple=True, help="Needed if several would fit."
+    "--encoding",
+    "encodings",
+    metavar="NAME",
+    shell_complete=options.ENCODING_NAMES,
+    multiple=True,
+    help="Needed if several would fit.",
 )
 @click.option("--original", type=options.INPUT, help="Restore the rest of this CoNLL file.")
 @click.option("--join-char", default="~", metavar="C", help="As given to encode-trees.")

@@ -23,6 +23,7 @@ def _choice(*names: str) -> click.Choice[str]:
 @click.option("--from", "kind", type=_choice("conll", "brackets"), help="The input's format.")
 @click.option(
     "--encoding",
+    shell_complete=options.ENCODING_NAMES,
     metavar="NAME",
     help="rel-pos (the default), hexa, 4-bit or 7-bit; relative (the default) or tetra.",
 )

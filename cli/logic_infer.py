@@ -35,7 +35,13 @@ from structkit.cli._report import check_json, print_summary, reporting
     metavar="S",
     help="Seconds for the search of --map.",
 )
-@click.option("--solver", default="auto", metavar="NAME", help="For --map, as in crf-predict.")
+@click.option(
+    "--solver",
+    default="auto",
+    shell_complete=_options.SOLVER_NAMES,
+    metavar="NAME",
+    help="For --map, as in crf-predict.",
+)
 @click.option("--allow-unsolved", is_flag=True, help="Exit with 0 even if --map finds no world.")
 @_options.threads
 @_options.charset

@@ -24,7 +24,9 @@ from structkit.cli._report import print_summary, reporting
 @click.option("--lowercase/--no-lowercase", default=None, help="Fold case.  [default: lowercase]")
 @click.option("--stem/--no-stem", default=None, help="Use Porter stems.  [default: stem]")
 @click.option("--chars", is_flag=True, default=None, help="Compare characters instead of words.")
-@click.option("--config", metavar="FILE", help="Read config keys from this file.")
+@click.option(
+    "--config", type=click.Path(), metavar="FILE", help="Read config keys from this file."
+)
 @_options.overrides
 @_pair_options.input_format
 @_pair_options.columns

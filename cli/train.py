@@ -11,7 +11,12 @@ from structkit.core.base.files import Source
     epilog="Example: structkit train --train train.conllu --train train.ptb "
     "--dev dev.conllu --dev dev.ptb -o parser.model"
 )
-@click.option("--config", metavar="PATH|NAME", help="A config.  [default: parser-fast]")
+@click.option(
+    "--config",
+    metavar="PATH|NAME",
+    shell_complete=options.complete_configs,
+    help="A config.  [default: parser-fast]",
+)
 @click.option("--train", type=options.INPUT, multiple=True, help="Training data; may repeat.")
 @click.option("--dev", type=options.INPUT, multiple=True, help="Data that picks the checkpoint.")
 @click.option("-o", "--output", type=options.MODEL, help="The model file to write.")

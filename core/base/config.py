@@ -168,6 +168,6 @@ def _from_text(value: Any, kind: msgspec.inspect.Type, setting: Setting) -> Any:
             return lowered
         if isinstance(option, inspect.BoolType) and lowered is not None:
             return _BOOLEANS.get(lowered, lowered)
-        if isinstance(option, inspect.FloatType) and lowered is not None:
-            return re.sub(r"^\.", "0.", lowered)
+        if isinstance(option, inspect.IntType | inspect.FloatType) and lowered is not None:
+            return re.sub(r"^0+(?=\d)", "", re.sub(r"^\.", "0.", lowered))
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -13,11 +13,23 @@ _CHARACTERS_PER_VALUE = 32
 """A long text counts as many values, so that aliases cannot multiply it without bound."""
 
 
+class _Loader(yaml.CSafeLoader):
+    """Keeps `010` and `1:30` as text; YAML 1.1 would read them in base 8 and base 60."""
+
+    def construct_yaml_int(self, node: yaml.ScalarNode) -> Any:
+        if re.match(r"[-+]?0[\d_]|.*:", node.value):
+            return node.value
+        return super().construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
+
+
 def parse_yaml(text: str, path: PathArg) -> tuple[Any, dict[Any, int]]:
     """Give a document's value, and the line of each top-level key or list index."""
     try:
         _check_size(text, path)
-        loader = yaml.CSafeLoader(text)
+        loader = _Loader(text)
         root = loader.get_single_node()
         value = None if root is None else loader.construct_document(root)
     except yaml.MarkedYAMLError as error:

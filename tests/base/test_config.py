@@ -109,3 +109,9 @@ def test_a_damaged_config_gives_a_config_or_our_error(load, name):
             assert "\n  " in str(error)
 
     check()
+
+
+def test_a_leading_zero_does_not_make_a_number_octal(tmp_path):
+    (path := tmp_path / "c.yaml").write_text("epochs: 010\nsizes: {010: 2, 1:30: 3}\n")
+    config = build_config(Toy, read_settings(path))
+    assert (config.epochs, config.sizes) == (10, {"010": 2, "1:30": 3})

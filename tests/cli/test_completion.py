@@ -22,6 +22,10 @@ echo "${COMPREPLY[@]}"
         (["ev"], ["evaluate"]),
         (["evaluate", "absent.conllu", "-", "--eval"], ["--evalb-param"]),
         (["evaluate", "--rules", ""], ["conll18", "conllx"]),
+        (["train", "--config", "parser-f"], ["parser-fast"]),
+        (["train", "--config", "my"], ["default"]),
+        (["encode-trees", "--encoding", "rel"], ["rel-pos", "relative"]),
+        (["crf-predict", "--solver", "t"], ["toulbar2"]),
         (["show", ""], ["default"]),  # bash's own completion of file names
     ],
 )
