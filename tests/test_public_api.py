@@ -151,7 +151,15 @@ def check_generator(model, out):
     assert rows(out)[:2] == [["The cat does not chase the otter."], ["The badger chases Quilla."]]
 
 
+def check_t5(model, out):
+    generate_file(model, SAMPLES / "amr/test.amr", out, beam=1)
+    assert rows(out)[0] == ["The cat doeed.s the c3hero arg.s the catoU."]  # tiny, and spelling
+
+
 CHECKS = {
+    "encoder.model": check_tagger,
+    "pieces.model": check_tagger,
+    "t5.model": check_t5,
     "tagger.model": check_tagger,
     "splitter.model": check_splitter,
     "crf.model": check_crf,

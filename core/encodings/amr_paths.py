@@ -49,7 +49,7 @@ def tree_paths(
     Nodes count from 0, in any order. `labels[i]` names the edge between i and `parents[i]`.
     A root's parent is -1; several roots are siblings, each under its own label.
     """
-    n = len(parents)
+    n, parents = len(parents), list(map(int, parents))  # a tensor's items hash by identity
     if len(labels) != n or not all(-1 <= parent < n for parent in parents):
         raise ValueError("each node needs a label, and a parent from -1 to the last node")
     children: list[list[int]] = [[] for _ in range(n + 1)]  # the last is above the roots

@@ -33,8 +33,6 @@ from structkit.core.logic.vocabulary import Field, Predicate
 from structkit.core.structures.factor_graph import FactorGraphBuilder, Indices
 from structkit.core.structures.typed_graph import Label, Place, TypedGraph
 
-RULE_SUFFIXES = (".rules", ".mln")
-
 
 @dataclass(frozen=True, slots=True)
 class Grounded:

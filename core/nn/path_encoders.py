@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import torch
@@ -100,6 +100,8 @@ class PathEncoder(nn.Module):
 
     def __init__(self, vocabulary: PathVocabulary, width: int, method: PathMethod = "sum") -> None:
         super().__init__()
+        if method not in get_args(PathMethod):
+            raise ValueError(f"method is {method!r}, not one of {', '.join(get_args(PathMethod))}")
         if (method == "feature") != (vocabulary.slots is None):
             raise ValueError("the feature method, and only it, takes a vocabulary with slots=None")
         self.method = method

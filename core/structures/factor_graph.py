@@ -205,23 +205,6 @@ class FactorGraphBuilder:
         self._constraints.append(constraints)
         self.n_constraints += len(constraints)
 
-    def add_weighted_clauses(
-        self, variables: ArrayLike, labels: ArrayLike, negated: ArrayLike, weights: ArrayLike
-    ) -> None:
-        """Score `weights[clause]` where any literal of row `variables[clause]` is true.
-
-        Each clause takes a new Boolean variable, tied to it by one OROUT constraint.
-        """
-        rows = np.atleast_2d(np.asarray(variables, np.int64))
-        scores = np.zeros((len(rows), 2))
-        scores[:, 1] = weights
-        self.add_constraints(
-            "OROUT",
-            np.column_stack([rows, self.add_variables(scores)]),
-            np.column_stack([np.broadcast_to(labels, rows.shape), np.ones(len(rows), int)]),
-            np.column_stack([np.broadcast_to(negated, rows.shape), np.zeros(len(rows), bool)]),
-        )
-
     def build(self) -> FactorGraph:
         """Give the graph, or raise ValueError if its parts do not fit together."""
         blocks = [block for block in self._unary if len(block)]

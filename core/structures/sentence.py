@@ -61,16 +61,6 @@ class Sentence:
 
         return conllu.parse("\n".join(self.lines()))[0]
 
-    @classmethod
-    def from_conllu(cls, tokens: "conllu.TokenList") -> "Sentence":
-        sentence = cls([])
-        for text in tokens.serialize().strip("\n").split("\n"):
-            if (row := text.split("\t"))[ID].isdecimal():
-                sentence.rows.append(row)
-            else:
-                sentence.other_lines.append((len(sentence.rows), text))
-        return sentence
-
 
 @dataclass(slots=True)
 class LabelledSentence:

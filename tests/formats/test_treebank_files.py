@@ -15,7 +15,6 @@ from structkit.core.formats.labels import format_labels, read_labels
 from structkit.core.formats.tokens import read_tokens
 from structkit.core.formats.word_vectors import read_vectors
 from structkit.core.structures.phrase_tree import PhraseTree, stripped
-from structkit.core.structures.sentence import Sentence
 
 CONLL = """\
 # text = Owls don't
@@ -70,7 +69,6 @@ def test_conll_reads_as_the_conllu_package_does(samples):
     path = samples / "parsing/dev.conllu"
     theirs = conllu.parse(path.read_text())
     assert [sentence.to_conllu() for sentence in read_conll(path)] == theirs
-    assert "".join(format_conll(Sentence.from_conllu(s)) for s in theirs) == path.read_text()
 
 
 def test_conllx_may_leave_out_its_last_two_columns(saved):

@@ -152,14 +152,6 @@ def test_a_worker_that_dies_or_overruns_gives_no_answer():
     assert worker.call(time.sleep, (600,), Deadline.after(0.1)) == (None, False)
 
 
-def test_weighted_clauses_score_where_they_hold():
-    builder = FactorGraphBuilder()
-    a, b = builder.add_variables([[0, -1], [0, -2]])
-    builder.add_weighted_clauses([[a, b], [a, b]], 1, [[False, False], [True, False]], [5, -3])
-    found = solve(builder.build())
-    assert (found.labels[:2].tolist(), found.score) == ([1, 0], 4)
-
-
 @pytest.mark.parametrize(("operator", "status"), [("XOR", "infeasible"), ("ATMOSTONE", "optimal")])
 def test_constraints_without_literals(operator, status):
     for graph in (grid(2, 2), FactorGraphBuilder().build()):

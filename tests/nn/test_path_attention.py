@@ -109,3 +109,15 @@ def test_the_bias_starts_at_zero_and_adds_one_number_per_step():
     bias.weight.data[vocabulary.labels.index("-obj") + 2, 1, 0] = 1.0
     assert bias(batch).nonzero().tolist() == [[0, 0, 0, 2]]  # +nsubj, then -obj
     assert bias(batch).sum() == 2.0
+
+
+def test_heads_may_be_a_tensor():
+    heads, labels = TREES[0]
+    found, expected = tree_paths(torch.tensor(heads), labels), tree_paths(heads, labels)
+    assert (found.paths, found.index.tolist()) == (expected.paths, expected.index.tolist())
+
+
+def test_an_unknown_method_is_refused():
+    vocabulary = PathVocabulary.build([tree_paths(*TREES[1])], slots=4)
+    with pytest.raises(ValueError, match="not one of feature, avg"):
+        PathEncoder(vocabulary, HEAD, "CNN")
