@@ -22,7 +22,7 @@ demo: install ## Run every system on the samples, in build/demo
 	@cd build/demo && for step in $(CURDIR)/demo/*.sh; do PATH="$(BIN):$$PATH" bash -eu $$step || exit; done
 
 test: install ## Run the tests
-	$(BIN)/python -m pytest -q
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: install ## Run ruff, mypy and the import contracts
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 """Install the top-level folders under `structkit`, and compile every `.pyx` file in `core`."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 FOLDERS = ["cli", "core", "configs", "data_samples"]
-OPTIMISE = ["/O2"] if sys.platform == "win32" else ["-O3"]
+OPTIMISE = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0"]
 
 kernels = [
     Extension(
@@ -31,5 +32,6 @@ setup(
         "structkit.data_samples": ["*", "*/*"],
     },
     include_package_data=False,
+    options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(kernels, build_dir="build/cython", language_level=3),
 )

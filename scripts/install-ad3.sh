@@ -15,4 +15,4 @@ cd "$work"
 tar xzf ad3-2.2.1.tar.gz
 cd ad3-2.2.1
 "$python" -m cython --cplus -2 python/ad3/*.pyx
-"$python" -m pip install --quiet --no-build-isolation .
+CFLAGS="-O2 -DNDEBUG" CXXFLAGS="-O2 -DNDEBUG" "$python" -m pip install --quiet --no-build-isolation .
