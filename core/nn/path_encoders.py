@@ -139,21 +139,32 @@ class PathEncoder(nn.Module):
         slots = len(self.positions)
         table = (self.embedding.weight[:, None] + self.positions).flatten(0, 1)
         cells = steps * slots + torch.arange(slots, device=steps.device)
-        vectors = _rows(table, cells)
+        vectors = self.convolution(_rows(table, cells).flatten(1))
         if self.method == "sa":
-            vectors = vectors + self._attend(_rows(self.query_key_value(table).float(), cells))
-        encoded: Tensor = self.norm(self.convolution(vectors.flatten(1)).relu().float())
+            vectors = vectors + self._attend(table, cells)
+        encoded: Tensor = self.norm(vectors.relu().float())
         return encoded
 
-    def _attend(self, projected: Tensor) -> Tensor:
-        # The matrices are tiny and many, so paths go last and products are elementwise.
-        paths, slots, _ = projected.shape
-        columns = projected.flatten(1).t().contiguous().view(slots, 3, self.heads, -1, paths)
-        query, key, value = columns.unbind(1)  # [slots, heads, head width, paths]
-        scores = (query[:, None] * key).sum(3, keepdim=True) * query.shape[2] ** -0.5
-        mixed = (scores.softmax(1) * value).sum(1)
-        attended: Tensor = self.output(mixed.view(-1, paths).t().reshape(paths, slots, -1))
-        return attended
+    def _attend(self, table: Tensor, cells: Tensor) -> Tensor:
+        """Give the convolution of self-attention's output, as [paths, width].
+
+        The matrices are tiny and many, so paths go last and products are elementwise. One head
+        at a time stays in the cache.
+        """
+        (paths, slots), width = cells.shape, table.shape[1]
+        size = width // self.heads
+        projected = self.query_key_value(table).float().t().reshape(3, self.heads, size, -1)
+        index = cells.t().flatten().expand(size, -1)
+        mixed = []
+        for queries, keys, values in projected.unbind(1):
+            query, key, value = (
+                part.contiguous().gather(1, index).view(size, slots, paths)
+                for part in (queries * size**-0.5, keys, values)
+            )
+            weights = (query[:, :, None] * key[:, None]).sum(0).softmax(1)
+            mixed.append((weights * value[:, None]).sum(2))
+        both = self.convolution.weight.view(width, slots, width) @ self.output.weight
+        return (both.transpose(1, 2).flatten(1) @ torch.cat(mixed).view(-1, paths)).t()
 
 
 class PathBias(nn.Module):
