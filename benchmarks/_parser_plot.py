@@ -3,11 +3,11 @@
 from math import log10
 
 _NAMES = {"spacy": "spaCy", "udpipe": "UDPipe"}
-_SPEEDS, _SCORES = (1_000, 3_000, 10_000, 30_000, 100_000), (70, 75, 80, 85, 90, 95)
+_SPEEDS, _SCORES = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000), (70, 75, 80, 85, 90, 95)
 
 
 def _x(speed: float) -> int:
-    return round(110 + 230 * log10(speed / _SPEEDS[0]))
+    return round(80 + 155 * log10(speed / _SPEEDS[0]))
 
 
 def _y(score: float) -> int:
