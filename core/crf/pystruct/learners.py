@@ -1,5 +1,6 @@
 """pystruct's learners. Options that only steer its optimisers are accepted and have no effect."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -23,7 +24,7 @@ def _relative_gap(tol: float) -> float:
     return min(max(tol, 0), 0.01)
 
 
-class _Learner(BaseEstimator):  # type: ignore[misc]
+class _Learner(BaseEstimator, ABC):  # type: ignore[misc]
     model: NodeTypeEdgeFeatureGraphCRF
     n_jobs: int
 
@@ -31,8 +32,9 @@ class _Learner(BaseEstimator):  # type: ignore[misc]
         for name in self._get_param_names():
             setattr(self, name, parameters[name])
 
+    @abstractmethod
     def _settings(self) -> dict[str, Any]:
-        raise NotImplementedError
+        """Give the config keys that stand for this learner's parameters."""
 
     def fit(
         self,
