@@ -25,8 +25,8 @@ def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[Labelled
     marker: str | None = None
     start = width = width_line = 0
     for number, text in _from_first_row(path):
-        if not text.startswith("\ufeff\t"):  # unless the mark is the row's whole word
-            text = text.lstrip("\ufeff")  # concatenated files keep their byte-order marks
+        if text.startswith("\ufeff") and _opens_a_file(text, marker):
+            text = text.lstrip("\ufeff")
         row = text.split("\t")
         if len(row) != width or " " in text or "" in row:
             row = _split_row(text, width)
@@ -53,6 +53,12 @@ def read_labels(path: PathArg, *, need_labels: bool = True) -> Iterator[Labelled
         check_sentence_length(len(rows), path, start, "Put a blank line after each sentence.")
     if rows:
         yield _sentence(rows, marker, start)
+
+
+def _opens_a_file(text: str, marker: str | None) -> bool:
+    """Tell a byte-order mark that `cat` left from one that a treebank has in a word."""
+    rest = text.lstrip("\ufeff")
+    return rest.startswith(BOS) or (marker is None and not rest.startswith("\t"))
 
 
 def _is_marker(row: list[str]) -> bool:

@@ -15,6 +15,7 @@ from structkit.core.formats.labels import format_labels, read_labels
 from structkit.core.formats.tokens import read_tokens
 from structkit.core.formats.word_vectors import read_vectors
 from structkit.core.structures.phrase_tree import PhraseTree, stripped
+from structkit.core.structures.sentence import LabelledSentence
 
 CONLL = """\
 # text = Owls don't
@@ -185,6 +186,12 @@ def test_a_mutated_file_gives_a_result_or_our_own_error(saved, read, text, data)
 def test_joined_files_keep_no_byte_order_mark_in_a_word(saved, read, text):
     words = [sentence.words for sentence in read(saved(text))]
     assert [sentence.words for sentence in read(saved(f"\ufeff{text}" * 2))] == words * 2
+
+
+@pytest.mark.parametrize("words", [["\ufeffOwls", "hoot"], ["Owls", "\ufeffhoot"], ["\ufeff", "a"]])
+def test_a_byte_order_mark_that_was_written_in_a_word_stays_there(saved, words):
+    text = format_labels(LabelledSentence(words, [], ["A", "B"], "-BOS-"))
+    assert [sentence.words for sentence in read_labels(saved(f"\ufeff{text}" * 2))] == [words] * 2
 
 
 def test_a_line_of_special_spaces_is_no_sentence(saved):
