@@ -26,6 +26,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=4)
     epochs = parser.parse_args().epochs
     shared = f"epochs={epochs} evaluate_every={epochs} layers=2 dropout=0.1"
+    shared += " pointer_layers=none feats_weight=0 char_window=3"
     for name, keys in RUNS.items():
         options = [part for key in f"{shared} {keys}".split() for part in ("--set", key)]
         facts = ask("info", train(f"{name}-{epochs}", gum("train"), gum("dev"), *options))

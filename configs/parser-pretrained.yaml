@@ -7,6 +7,8 @@ pretrained_rate: 0.0001
 word_dim: 0
 use_char: false
 layers: 1
+pointer_layers: []
+feats_weight: 0
 hidden_dim: 768
 head_dim: 512
 dropout: 0.1

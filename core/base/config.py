@@ -151,10 +151,13 @@ def _from_text(value: Any, kind: msgspec.inspect.Type, setting: Setting) -> Any:
     """Split lists, and fold the letter case of choices. Numbers are left to msgspec."""
     inspect, options = msgspec.inspect, _options(kind)
     lowered = value.strip().lower() if isinstance(value, str) else None
-    if value is None or (lowered in ("", "none", "null") and inspect.NoneType() in options):
+    unset = value is None or lowered in ("", "none", "null")
+    if unset and inspect.NoneType() in options:
         return None
     for option in options:
         if isinstance(option, inspect.ListType | inspect.VarTupleType):
+            if unset:
+                return []
             if isinstance(value, str) and not isinstance(option.item_type, inspect.StructType):
                 value = [item.strip() for item in re.split(r"[,|]", value.strip("[]"))]
                 value = [item for item in value if item]

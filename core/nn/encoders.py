@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from structkit.core.nn.lanes import uniform
+
 _SATURATING = -1000.0
 _RESET_FEATURES = 2  # one would do, but bf16 kernels read features in pairs
 
@@ -32,7 +34,7 @@ class RowDropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.rate:
             return x
-        kept = torch.rand(1, *x.shape[1:], device=x.device) >= self.rate
+        kept = uniform(1, *x.shape[1:], device=x.device) >= self.rate
         return x * (kept / (1 - self.rate)).to(x.dtype)
 
 
@@ -67,11 +69,11 @@ class RecurrentLayer(nn.Module):
         x = torch.cat([x.to(dtype), empty], 2)
         zeros = x.new_zeros(1 + cell.bidirectional, x.shape[1], cell.hidden_size)
         shape = (True, 1, 0.0, self.training, cell.bidirectional, False)
-        with warnings.catch_warnings():
+        if x.is_cuda:  # the padded weights are made anew for each batch
             warnings.filterwarnings("ignore", "RNN module weights are not part of single")
-            if isinstance(cell, nn.LSTM):
-                return torch.lstm(x, (zeros, zeros), weights, *shape)[0]
-            return torch.gru(x, zeros - 1, weights, *shape)[0] * is_word
+        if isinstance(cell, nn.LSTM):
+            return torch.lstm(x, (zeros, zeros), weights, *shape)[0]
+        return torch.gru(x, zeros - 1, weights, *shape)[0] * is_word
 
 
 class ConvolutionalLayer(nn.Module):
@@ -115,8 +117,9 @@ class Encoder(nn.Module):
             self.n_out = layer.n_out
         self.residual, self.dropout = residual, RowDropout(dropout)
 
-    def forward(self, x: Tensor, is_word: Tensor) -> Tensor:
-        for layer in self.layers:
+    def forward(self, x: Tensor, is_word: Tensor, part: slice = slice(None)) -> Tensor:
+        """Run all the layers, or a part of them."""
+        for layer in list(self.layers)[part]:
             y = layer(self.dropout(x), is_word)
             x = y + x.to(y.dtype) if self.residual and x.shape == y.shape else y
         return x

@@ -10,7 +10,6 @@ from torch.nn import functional as F
 from structkit.core.nn.grid import Indices, ranges
 
 EDGE, UNKNOWN_CHARACTER = 0, 1
-_WINDOW = 3
 _ROUND_TO = 256  # characters, so that shapes repeat
 
 
@@ -18,13 +17,19 @@ class Speller(nn.Module):
     """A convolution with max pooling, or the last states of a bidirectional LSTM or GRU."""
 
     def __init__(
-        self, kind: Literal["cnn", "lstm", "gru"], n_characters: int, n_in: int, n_out: int
+        self,
+        kind: Literal["cnn", "lstm", "gru"],
+        n_characters: int,
+        n_in: int,
+        n_out: int,
+        window: int = 3,
     ) -> None:
         super().__init__()
+        self.window = window
         self.embedding = nn.Embedding(n_characters, n_in)
         self.n_out = n_out if kind == "cnn" else n_out // 2 * 2
         self.encoder: nn.Module = (
-            nn.Linear(_WINDOW * n_in, n_out)
+            nn.Linear(window * n_in, n_out)
             if kind == "cnn"
             else (nn.LSTM if kind == "lstm" else nn.GRU)(n_in, n_out // 2, bidirectional=True)
         )
@@ -48,12 +53,13 @@ class Speller(nn.Module):
 
     def _convolve(self, characters: Indices, lengths: Indices, device: torch.device) -> Tensor:
         starts = np.cumsum(lengths) - lengths
-        # The words lie in one line with an edge mark between them, so nothing is padded.
-        places = ranges(starts + np.arange(len(lengths)) + 1, lengths)
-        line = np.full(places[-1] + 2, EDGE)
+        # The words lie in one line with edge marks between them, so nothing is padded.
+        reach = self.window // 2
+        places = ranges(starts + reach * np.arange(1, len(lengths) + 1), lengths)
+        line = np.full(places[-1] + 1 + reach, EDGE)
         line[places] = characters
-        windows = np.full((-(-len(places) // _ROUND_TO) * _ROUND_TO, _WINDOW), EDGE)
-        windows[: len(places)] = line[places[:, None] + np.arange(_WINDOW) - 1]
+        windows = np.full((-(-len(places) // _ROUND_TO) * _ROUND_TO, self.window), EDGE)
+        windows[: len(places)] = line[places[:, None] + np.arange(self.window) - reach]
         features = self.encoder(self.embedding(torch.from_numpy(windows).to(device)).flatten(1))
         rows = torch.arange(len(places), device=device)
         offsets = torch.from_numpy(starts).to(device)

@@ -29,6 +29,7 @@ from structkit.core.nn.checkpoint import (
     save_checkpoint,
 )
 from structkit.core.nn.distributed import Team
+from structkit.core.nn.lanes import Lanes, open_lanes
 from structkit.core.nn.optimisation import TrainingConfig, build_optimizer, rate_factor
 from structkit.core.nn.runtime import Runtime
 
@@ -58,6 +59,8 @@ class Trainee(ABC, Generic[Batch]):
     network: nn.Module
     fingerprint: str
     """A digest of the training data, which a resumed run must share."""
+    in_lanes = False
+    """Whether threads may run `loss` side by side; it must then draw from `lanes.uniform` alone."""
 
     @abstractmethod
     def batches(self, rng: np.random.Generator) -> Sequence[Batch]:
@@ -109,7 +112,9 @@ def fit(
         trainee.network.to(runtime.device)
         run = _Run(trainee, config, runtime, team, output, reporter if team.leads else SILENT)
         run.start(resume, read_clock(config) if started is None else started)
-        trained = run.train()
+        in_lanes = trainee.in_lanes and team.size == 1 and runtime.device.type == "cpu"
+        with open_lanes(config.accumulate if in_lanes else 1, list(run.live.values())) as run.lanes:
+            trained = run.train()
     if team.leads:
         trainee.save(output, trained)
         partial_path(output).unlink(missing_ok=True)
@@ -119,12 +124,13 @@ def fit(
 class _Loss(nn.Module):
     """The trainee's loss as a forward pass, which is what DDP wraps."""
 
-    def __init__(self, trainee: Trainee[Any]) -> None:
+    def __init__(self, trainee: Trainee[Any], runtime: Runtime) -> None:
         super().__init__()
-        self.network, self.loss = trainee.network, trainee.loss
+        self.network, self.loss, self.runtime = trainee.network, trainee.loss, runtime
 
     def forward(self, batch: Any) -> Tensor:
-        return self.loss(batch)
+        with self.runtime.autocast():
+            return self.loss(batch)
 
 
 class _Run(Generic[Batch]):
@@ -145,7 +151,8 @@ class _Run(Generic[Batch]):
         self.kept: dict[str, Weights] = {"average": self._copy()} if config.average_decay else {}
         self.optimizer = build_optimizer(trainee.parameter_groups(), config)
         self.peak_rates = [group["lr"] for group in self.optimizer.param_groups]
-        self.forward: nn.Module = _Loss(trainee)
+        self.forward: nn.Module = _Loss(trainee, runtime)
+        self.lanes: Lanes | None = None
         if team.size > 1:
             self.forward = DistributedDataParallel(self.forward, find_unused_parameters=True)
         self.group_size = math.ceil(config.accumulate / team.size) * team.size
@@ -206,23 +213,16 @@ class _Run(Generic[Batch]):
         return False
 
     def _step(self, group: Sequence[Batch], progress: float) -> None:
-        config, at, team = self.config, self.at, self.team
+        config, at = self.config, self.at
         factor = rate_factor(config, at.step, at.epoch, progress)
         for parameters, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
             parameters["lr"] = peak * factor
         size = sum(map(self.trainee.size, group))
-        own = range(team.rank, len(group), team.size)
-        # A process left without a batch must still join the gradient exchange, adding nothing.
-        scale, loss = (team.size / size if own else 0.0), 0.0
-        for i in own or [0]:
-            torch.manual_seed(hash((config.seed, at.epoch, at.batch + i)) % 2**32)
-            more = isinstance(self.forward, DistributedDataParallel) and own and i != own[-1]
-            with self.forward.no_sync() if more else nullcontext():  # type: ignore[operator]
-                with self.runtime.autocast():
-                    batch_loss = self.forward(group[i])
-                (batch_loss * scale).backward()
-            loss += batch_loss.item() if own else 0.0
-        loss = sum(team.gather(loss))
+        seeds = [hash((config.seed, at.epoch, at.batch + i)) % 2**32 for i in range(len(group))]
+        if self.lanes:
+            loss = self.lanes.backward(self.forward, group, seeds, 1 / size)
+        else:
+            loss = self._backward(group, seeds, size)
         if not math.isfinite(loss):
             cause = f"training diverged: the loss is {loss} at step {at.step + 1}."
             raise UsageError(cause, "Lower learning_rate, or set clip.")
@@ -239,6 +239,20 @@ class _Run(Generic[Batch]):
                 self.kept["average"][name] = average.to(self.runtime.device).lerp_(
                     self.live[name].detach(), 1 - decay
                 )
+
+    def _backward(self, group: Sequence[Batch], seeds: list[int], size: float) -> float:
+        """Run this process's batches in turn, and give the summed loss of all processes."""
+        own = range(self.team.rank, len(group), self.team.size)
+        # A process left without a batch must still join the gradient exchange, adding nothing.
+        scale, loss = (self.team.size / size if own else 0.0), 0.0
+        for i in own or [0]:
+            torch.manual_seed(seeds[i])
+            more = isinstance(self.forward, DistributedDataParallel) and own and i != own[-1]
+            with self.forward.no_sync() if more else nullcontext():  # type: ignore[operator]
+                batch_loss = self.forward(group[i])
+                (batch_loss * scale).backward()
+            loss += batch_loss.item() if own else 0.0
+        return sum(self.team.gather(loss))
 
     def _evaluate_checkpoint(self) -> dict[str, float]:
         at, began = self.at, self._seconds()

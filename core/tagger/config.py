@@ -1,4 +1,4 @@
-"""The tagger's config keys; docs/training.md explains each. The defaults are `parser-fast`."""
+"""The tagger's config keys; docs/training.md explains each."""
 
 from typing import Annotated, Literal
 
@@ -46,6 +46,8 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     tags: Literal["upos", "xpos"] = "upos"
     tags_weight: Amount = 0.5
     stack_weight: Amount = 0.5
+    feats_weight: Amount = 0.0
+    pointer_weight: Amount = 1.0
     function_tags: bool = False
     join_char: str = "~"
     tasks: PositiveCount | None = None
@@ -64,6 +66,7 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     char_encoder: Literal["cnn", "lstm", "gru"] = "cnn"
     char_dim: PositiveSize = 32
     char_hidden_dim: PositiveSize = 128
+    char_window: Annotated[int, Meta(ge=1, le=15)] = 3
     char_vectors: str | None = None
     normalize_char_vectors: bool = False
     max_word_length: PositiveSize = 40
@@ -79,6 +82,8 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     hidden_dim: PositiveSize = 224
     bidirectional: bool = True
     residual: bool = True
+    pointer_layers: tuple[PositiveCount, ...] = ()
+    pointer_dim: PositiveSize = 64
     head_dim: Size = 256
     crf: bool = False
     crf_tasks: tuple[str, ...] = ()

@@ -39,7 +39,7 @@ class Model:
     ) -> None:
         self.config, self.schema, self.splitter, self.runtime = config, schema, splitter, runtime
         self.lexicon = Lexicon(vocabulary, config)
-        self.network = Network(config, vocabulary, schema.tasks, pretrained)
+        self.network = Network(config, vocabulary, schema, pretrained)
         self.decoders = {
             name: LayerDecoder(layer, schema) for name, layer in schema.main_layers.items()
         }

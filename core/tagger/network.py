@@ -8,12 +8,15 @@ from torch.nn import functional as F
 from structkit.core.nn.chain_crf import ChainCRF
 from structkit.core.nn.encoders import Encoder, RowDropout, working_dtype
 from structkit.core.nn.grid import Grid, Indices
+from structkit.core.nn.lanes import uniform
+from structkit.core.nn.pointers import NOWHERE, Pointers
 from structkit.core.nn.pretrained import PretrainedEncoder
 from structkit.core.nn.spelling import Speller
 from structkit.core.structures.phrase_tree import unescape_word
 from structkit.core.tagger.config import TaggerConfig
 from structkit.core.tagger.lexicon import FIRST_CHARACTER, UNKNOWN, Numbered, Vocabulary
-from structkit.core.tagger.schema import Task
+from structkit.core.tagger.pointing import pointer_shares
+from structkit.core.tagger.schema import Schema
 
 _TYPES_AT_ONCE = 1024
 _PIECES_DIM = 160
@@ -24,7 +27,7 @@ class Network(nn.Module):
         self,
         config: TaggerConfig,
         vocabulary: Vocabulary,
-        tasks: list[Task],
+        schema: Schema,
         pretrained: PretrainedEncoder | None = None,
     ) -> None:
         super().__init__()
@@ -35,7 +38,7 @@ class Network(nn.Module):
         if config.use_char:
             n_characters = len(vocabulary.characters) + FIRST_CHARACTER
             sizes = (n_characters, config.char_dim, config.char_hidden_dim)
-            self.speller = Speller(config.char_encoder, *sizes)
+            self.speller = Speller(config.char_encoder, *sizes, config.char_window)
         dims = [feature.dim or config.feature_dim for feature in config.feature_list]
         dims = (dims + [config.feature_dim] * len(vocabulary.features))[: len(vocabulary.features)]
         self.features = nn.ModuleList(
@@ -58,13 +61,18 @@ class Network(nn.Module):
             residual=config.residual,
             dropout=config.dropout,
         )
+        self.pointer_shares = shares = pointer_shares(schema)
+        depths = [d for d in range(1, config.layers + 1) if shares and d in config.pointer_layers]
+        self.pointers = nn.ModuleDict(
+            {str(d): Pointers(self.encoder.n_out, len(shares), config.pointer_dim) for d in depths}
+        )
         self.dropout = RowDropout(config.dropout)
         # Most labels describe what joins a word to the next, so this layer sees both.
         self.pair = nn.Linear(2 * self.encoder.n_out, config.head_dim) if config.head_dim else None
-        self.sizes = [len(task.labels) for task in tasks]
+        self.sizes = [len(task.labels) for task in schema.tasks]
         self.heads = nn.Linear(config.head_dim or self.encoder.n_out, sum(self.sizes))
         self.crfs = nn.ModuleDict(
-            {str(i): ChainCRF(len(task.labels)) for i, task in enumerate(tasks) if task.crf}
+            {str(i): ChainCRF(len(task.labels)) for i, task in enumerate(schema.tasks) if task.crf}
         )
 
     def crf(self, task: int) -> ChainCRF | None:
@@ -89,18 +97,41 @@ class Network(nn.Module):
 
         `spellings` are those of all the text's types, where the caller has them.
         """
+        return self.run(text, grid, spellings)[0]
+
+    def run(
+        self,
+        text: Numbered,
+        grid: Grid,
+        spellings: Tensor | None = None,
+        offsets: Indices | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """Give the scores, and the pointers' loss where these words' `offsets` are given."""
         slots = self._tensor(grid.slots(text.lengths))
         vectors = self._embed(text, grid.sentences, spellings)
         shape = (grid.width, len(grid.rows), -1)
         n_slots = grid.width * len(grid.rows)
         x = vectors.new_zeros(n_slots, vectors.shape[1]).index_copy_(0, slots, vectors)
         is_word = slots.new_zeros(n_slots, dtype=torch.bool).index_fill_(0, slots, True)
-        x = self.dropout(self.encoder(x.view(shape), is_word.view(shape)))
+        wanted = None
+        if offsets is not None:
+            wanted = slots.new_full((n_slots, offsets.shape[1]), NOWHERE)
+            wanted = wanted.index_copy_(0, slots, self._tensor(offsets)).view(shape)
+        x, loss = self._encode(x.view(shape), is_word.view(shape), wanted)
         if self.pair is not None:
             # Every row ends in an empty slot, so what rolls round to there is never read.
             x = self.dropout(F.gelu(self.pair(torch.cat([x, x.roll(-1, 0)], 2))))
         scores: Tensor = self.heads(x.flatten(0, 1))
-        return scores.index_select(0, slots).float()
+        return scores.index_select(0, slots).float(), loss
+
+    def _encode(self, x: Tensor, is_word: Tensor, offsets: Tensor | None) -> tuple[Tensor, Tensor]:
+        done, total = 0, x.new_zeros((), dtype=torch.float32)
+        for depth, pointers in self.pointers.items():
+            x = self.encoder(x, is_word, slice(done, done := int(depth)))
+            found, losses = pointers(self.dropout(x), is_word, offsets)
+            loss = (losses * losses.new_tensor(self.pointer_shares)).sum()
+            x, total = x + found, total + loss / len(self.pointers)
+        return self.dropout(self.encoder(x, is_word, slice(done, None))), total
 
     def _embed(self, text: Numbered, sentences: list[int], spellings: Tensor | None) -> Tensor:
         positions = text.positions(sentences)
@@ -111,7 +142,7 @@ class Network(nn.Module):
             spellings = self.spell(text, distinct)
         spelt = F.embedding(self._tensor(types), spellings)
         if self.training and self.word_dropout:
-            drawn = torch.rand(2, len(words), device=words.device)
+            drawn = uniform(2, len(words), device=words.device)
             words = words.masked_fill(drawn[0] < self.word_dropout, UNKNOWN)
             spelt = spelt * (drawn[1] >= self.word_dropout / 2)[:, None]
         parts = [self.words(words), spelt]

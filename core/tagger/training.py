@@ -26,6 +26,7 @@ from structkit.core.tagger.corpus import Corpus, read_corpus
 from structkit.core.tagger.lexicon import build_vocabulary
 from structkit.core.tagger.model import Model
 from structkit.core.tagger.original_keys import translate
+from structkit.core.tagger.pointing import pointer_offsets
 from structkit.core.tagger.scoring import score_model
 from structkit.core.tagger.splitter import Splitter
 from structkit.core.tagger.vectors import load_vectors
@@ -83,6 +84,7 @@ class _TaggerTrainee(Trainee[Grid]):
     def __init__(self, model: Model, corpus: Corpus) -> None:
         self.model, self.corpus, self.config = model, corpus, model.config
         self.network = model.network
+        self.in_lanes = not self.config.contextual  # whose dropout draws from torch's one generator
         self.text = model.lexicon.number(corpus.train)
         self.labels = np.full((len(model.schema.tasks), len(self.text.types)), _NO_LABEL)
         for row, task in zip(self.labels, model.schema.tasks, strict=True):
@@ -90,6 +92,9 @@ class _TaggerTrainee(Trainee[Grid]):
             for start, example in zip(self.text.starts, corpus.train, strict=True):
                 if labels := example.columns.get(task.name):
                     row[start : start + len(labels)] = [numbers[label] for label in labels]
+        self.offsets = None
+        if model.network.pointers:
+            self.offsets = pointer_offsets(corpus.train, model.schema)
         content = msgspec.json.encode([model.schema, [example.words for example in corpus.train]])
         self.fingerprint = hashlib.sha256(content + self.labels.tobytes()).hexdigest()
         self.summary: dict[str, Any] = {
@@ -129,10 +134,12 @@ class _TaggerTrainee(Trainee[Grid]):
 
     def loss(self, batch: Grid) -> Tensor:
         network, sentences = self.model.network, batch.sentences
-        scores = network(self.text, batch)
-        gold = torch.from_numpy(self.labels[:, self.text.positions(sentences)]).to(scores.device)
-        total: Tensor = scores.new_zeros(())
-        for index, own in enumerate(scores.split(network.sizes, 1)):
+        positions = self.text.positions(sentences)
+        offsets = None if self.offsets is None else self.offsets[positions]
+        scores, pointing = network.run(self.text, batch, offsets=offsets)
+        gold = torch.from_numpy(self.labels[:, positions]).to(scores.device)
+        total = self.config.pointer_weight * pointing
+        for index, own in enumerate(torch.split(scores, network.sizes, 1)):
             if crf := network.crf(index):
                 labelled = self.labels[index, self.text.starts[sentences]] != _NO_LABEL
                 if not labelled.any():

@@ -72,6 +72,8 @@ def treebank_schema(examples: Sequence[Example], config: TaggerConfig) -> Schema
         for name, layer in layers.items()
         for task in layer.task_names()
     ]
+    if config.feats_weight and "dependency" in layers and "feats" not in features:
+        tag_tasks += [Task(n, config.feats_weight, main=False) for n in _add_morphology(examples)]
     markers = [layer.encoding().marker for layer in layers.values() if layer.main]
     names = [task.name for task in label_tasks]
     return Schema(features, label_tasks + tag_tasks, names, columns, layers, "{}".join(markers))
@@ -127,6 +129,21 @@ def _choose_encodings(
     combinations = list(product(*choices.values()))
     fitting = (c for c in combinations if sum(len(e.task_names) for e in c) == config.tasks)
     return dict(zip(choices, next(fitting, combinations[0]), strict=True))
+
+
+def _add_morphology(examples: Sequence[Example]) -> list[str]:
+    """Give each common attribute of FEATS a column, and name those columns."""
+    counts = Counter(cell for example in examples for cell in example.columns.get("feats", ()))
+    values = {cell: dict(pair.partition("=")[::2] for pair in cell.split("|")) for cell in counts}
+    uses: Counter[str] = Counter()
+    for cell, count in counts.items():
+        uses.update({name: count for name, value in values[cell].items() if value})
+    names = sorted(name for name, count in uses.most_common(12) if count >= counts.total() / 20)
+    for name in names:
+        value_of = {cell: own.get(name, "_") for cell, own in values.items()}
+        for columns in (example.columns for example in examples if "feats" in example.columns):
+            columns[f"feats:{name}"] = [value_of[cell] for cell in columns["feats"]]
+    return [f"feats:{name}" for name in names]
 
 
 def _usual_wrapper(trees: Sequence[PhraseTree]) -> str | None:

@@ -115,3 +115,9 @@ def test_a_leading_zero_does_not_make_a_number_octal(tmp_path):
     (path := tmp_path / "c.yaml").write_text("epochs: 010\nsizes: {010: 2, 1:30: 3}\n")
     config = build_config(Toy, read_settings(path))
     assert (config.epochs, config.sizes) == (10, {"010": 2, "1:30": 3})
+
+
+@pytest.mark.parametrize("value", ["", "none", "NULL", "[]"])
+def test_none_empties_a_list(load, value):
+    assert load("a.yaml", f"weights: {value}\n").weights == []
+    assert load("a.config", f"weights={value}\n").weights == []

@@ -4,18 +4,16 @@ import sys
 import time
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pytest
 from tiny_parser import settings, treebanks
 
 from structkit.core.base.archive import load_model, read_manifest
-from structkit.core.base.config import build_config, read_settings, shipped_configs
+from structkit.core.base.config import shipped_configs
 from structkit.core.formats.brackets import read_brackets
 from structkit.core.formats.conll import read_conll
 from structkit.core.formats.labels import read_labels
 from structkit.core.structures.phrase_tree import unescape_word
-from structkit.core.tagger.config import TaggerConfig
 
 ORIGINAL_MODELS = [name for name in shipped_configs() if "-S-" in name or "D-MTL" in name]
 
@@ -65,6 +63,7 @@ def encode(run, samples, split, phrases="multi", arcs="combined"):
         {"optimizer": "adadelta", "learning_rate": 4, "use_char": False, "features": "upos,tag"},
         {"optimizer": "RMSProp", "learning_rate": 0.003, "dependency_task": "single"},
         {"precision": "bf16", "average_decay": 0.9, "average_checkpoints": 2, "accumulate": 2},
+        {"precision": "bf16", "layers": 2, "pointer_layers": "1,2", "pointer_dim": 8},
     ],
     ids=lambda changes: "-".join(map(str, changes.values())),
 )
@@ -127,6 +126,7 @@ def test_the_originals_config_files_need_only_their_paths_changed(run, samples, 
 def test_merged_labels_train_a_parser_that_needs_only_words(run, samples):
     encode(run, samples, "dev")
     keys = settings(epochs=16, evaluate_every=8, dependency_parsing=True, constituency_parsing=True)
+    keys += ["--set", "pointer_layers=1"]
     summary = run(
         "train", "--train", "m.tsv", "--dev", "m.tsv", *keys, "-o", "p.model", "--json"
     ).json
@@ -247,6 +247,17 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(run, samples):
     np.testing.assert_equal(weights("killed.model"), weights("whole.model"))
 
 
+@pytest.mark.parametrize("changes", [{"pointer_layers": 1}, {"crf": True, "char_encoder": "lstm"}])
+def test_batches_on_threads_of_their_own_match_batches_in_turn(run, samples, changes):
+    keys = {"accumulate": 3, "optimizer": "sgd", "learning_rate": 0.3, "dropout_warmup": 0}
+    for name, threads in (("one", 1), ("two", 2), ("again", 2)):
+        run("train", *treebanks(samples), *settings(**keys, **changes, threads=threads), "-o", name)
+    one, two = weights("one"), weights("two")
+    np.testing.assert_equal(weights("again"), two)
+    for name in one:
+        np.testing.assert_allclose(two[name], one[name], rtol=2e-3, atol=1e-5)
+
+
 def test_two_ddp_processes_match_one_on_the_same_global_batch(run, samples):
     flags = [
         "train",
@@ -290,6 +301,13 @@ def test_a_bad_config_is_named_with_its_line(run, samples, name, text, message):
     assert [path.name for path in Path().iterdir()] == [name]
 
 
-def test_parser_fast_spells_out_the_defaults():
-    shipped = build_config(TaggerConfig, read_settings("parser-fast"))
-    assert msgspec.structs.replace(shipped, max_minutes=None) == TaggerConfig()
+def test_each_common_attribute_of_feats_is_an_auxiliary_task(run):
+    cells = ["Case=Nom|Number=Sing", "Case=Acc", "_"] * 10 + ["Case=Nom|Typo=Yes"]
+    Path("a.conllu").write_text("".join(f"1\tw\t_\tX\t_\t{c}\t0\troot\t_\t_\n\n" for c in cells))
+    tasks = run("train", "--train", "a.conllu", *settings(), "-o", "p.model", "--json").json[
+        "tasks"
+    ]
+    assert {name: task for name, task in tasks.items() if "feats" in name} == {
+        "feats:Case": "3 labels, auxiliary",
+        "feats:Number": "2 labels, auxiliary",
+    }

@@ -58,13 +58,14 @@ def test_a_sentence_does_not_see_its_neighbours(kind):
     torch.testing.assert_close(packed_output(encoder, [other, first, third])[3:7], beside_second)
 
 
-def test_the_flat_character_convolution_equals_one_per_word():
+@pytest.mark.parametrize("window", [1, 2, 3, 5])
+def test_the_flat_character_convolution_equals_one_per_word(window):
     torch.manual_seed(0)
-    speller, words = Speller("cnn", 9, 4, 5), [[2, 3, 4, 5], [6], [7, 2]]
-    plain = []
+    speller, words = Speller("cnn", 9, 4, 5, window), [[2, 3, 4, 5], [6], [7, 2]]
+    plain, edge = [], [EDGE] * (window // 2)
     for word in words:
-        line = speller.embedding(torch.tensor([EDGE, *word, EDGE]))
-        windows = torch.stack([line[i : i + 3].flatten() for i in range(len(word))])
+        line = speller.embedding(torch.tensor(edge + word + edge))
+        windows = torch.stack([line[i : i + window].flatten() for i in range(len(word))])
         plain.append(speller.encoder(windows).amax(0).tanh())
     torch.testing.assert_close(
         speller(np.concatenate(words), np.array([4, 1, 2])), torch.stack(plain)
