@@ -4,7 +4,7 @@ import argparse
 
 from _common import WORK, report
 from _parser_peers import latin_peer, parse
-from _parsers import ask, latin, scores, train
+from _parsers import ONE_THREAD, ask, latin, scores, train
 
 
 def main() -> None:
@@ -15,7 +15,7 @@ def main() -> None:
     gold = latin(options.split)
     for name in options.encodings:
         chosen = ["--config", "parser-fast", "--set", f"dependency_encoding={name}"]
-        model = train(f"latin-{name}", latin("train"), latin("dev"), *chosen)
+        model = train(f"latin-{name}", latin("train"), latin("dev"), *chosen, *ONE_THREAD)
         facts = ask("info", model)
         report({name: scores(model, gold), "minutes": facts["minutes"], "dev": facts["dev"]})
     peer = latin_peer()

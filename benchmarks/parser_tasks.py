@@ -3,7 +3,7 @@
 import argparse
 
 from _common import report
-from _parsers import ask, gum, train
+from _parsers import ONE_THREAD, ask, gum, train
 
 ARCS = "dependency_encoding=rel-pos constituency_encoding=off"
 PHRASES = "constituency_encoding=relative dependency_encoding=off"
@@ -26,10 +26,11 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=4)
     epochs = parser.parse_args().epochs
     shared = f"epochs={epochs} evaluate_every={epochs} layers=2 dropout=0.1"
-    shared += " pointer_layers=none feats_weight=0 char_window=3"
+    shared += " pointer_layers=none feats_weight=0 char_window=3 accumulate=1 learning_rate=0.004"
     for name, keys in RUNS.items():
         options = [part for key in f"{shared} {keys}".split() for part in ("--set", key)]
-        facts = ask("info", train(f"{name}-{epochs}", gum("train"), gum("dev"), *options))
+        model = train(f"{name}-{epochs}", gum("train"), gum("dev"), *options, *ONE_THREAD)
+        facts = ask("info", model)
         report({"run": name, "minutes": facts["minutes"], **facts["dev"]})
 
 

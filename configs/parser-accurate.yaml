@@ -6,7 +6,7 @@ pretrained: FacebookAI/roberta-base
 pretrained_layers: 0
 hidden_dim: 384
 head_dim: 384
-learning_rate: 0.003
-epochs: 45
-evaluate_every: 3
+pointer_dim: 64
+dropout: 0.33
+learning_rate: 0.004
 max_minutes: 40

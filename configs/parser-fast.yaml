@@ -5,14 +5,16 @@ char_window: 5
 layers: 3
 hidden_dim: 224
 pointer_layers: [2]
-pointer_dim: 64
+pointer_dim: 32
 head_dim: 256
 feats_weight: 0.3
 dropout: 0.25
 dropout_warmup: 30
 word_dropout: 0.15
-learning_rate: 0.004
+learning_rate: 0.0055
 weight_decay: 0.1
 batch_words: 512
+accumulate: 2  # a batch for each of two cores
 epochs: 100
+evaluate_every: 3
 max_minutes: 10

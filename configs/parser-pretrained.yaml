@@ -18,6 +18,7 @@ learning_rate: 0.0015
 weight_decay: 0.01
 warmup_steps: 80
 batch_words: 400
+accumulate: 1
 epochs: 4
 evaluate_every: 2
 max_minutes: 60

@@ -121,7 +121,7 @@ class _TaggerTrainee(Trainee[Grid]):
             order = rng.permutation(len(lengths)).tolist()
             return one_to_a_row(lengths, chunked(order, config.batch_size))
         # A small corpus gets small batches, or an epoch would be too few steps to learn from.
-        slots = min(config.batch_words, max(128, 2 ** int(np.log2(lengths.sum() / 24 + 1))))
+        slots = min(config.batch_words, max(128, 2 ** int(np.log2(lengths.sum() / 48 + 1))))
         if config.contextual:
             return sorted_grids(lengths, slots, rng)
         return packed_grids(lengths, slots, _LEAST_WIDTH, rng)
