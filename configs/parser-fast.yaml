@@ -8,9 +8,10 @@ pointer_layers: [2]
 pointer_dim: 32
 head_dim: 256
 feats_weight: 0.3
-dropout: 0.25
+dropout: 0.2
 dropout_warmup: 30
 word_dropout: 0.15
+grafted_words: 400000
 learning_rate: 0.0055
 weight_decay: 0.1
 batch_words: 512

@@ -14,6 +14,7 @@ head_dim: 512
 dropout: 0.1
 dropout_warmup: 0
 word_dropout: 0
+grafted_words: 0
 learning_rate: 0.0015
 weight_decay: 0.01
 warmup_steps: 80

@@ -1,6 +1,5 @@
 """`decode`: run a trained parser or tagger over a file, streaming."""
 
-import gc
 import re
 import tempfile
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from structkit.core.base.archive import ENGLISH_PARSER, read_manifest
+from structkit.core.base.collector import rare_collections
 from structkit.core.base.config import convert_setting, last_setting, read_settings
 from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import (
@@ -105,9 +105,7 @@ def decode_file(
     examples = read_shard(lambda: read_examples(source, kind, loaded), shard, source)
     counts: Counter[str] = Counter(sentences=0, words=0, repaired=0)
     with ExitStack() as stack:
-        # At its usual pace the collector would take a third of the time, and find nothing.
-        stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(200_000)
+        stack.enter_context(rare_collections())
         streams = [
             (WRITERS[what], stack.enter_context(open_output(path))) for what, path in outputs
         ]

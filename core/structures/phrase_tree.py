@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -74,6 +75,7 @@ def escape_word(word: str) -> str:
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
+@lru_cache(4096)
 def base_label(label: str) -> str:
     """Drop function tags and indices: `NP-SBJ=2` is `NP`, while `-NONE-` stays."""
     return label if label.startswith("-") else re.sub(r"(?<=.)[-=].*", "", label)

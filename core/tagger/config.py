@@ -92,6 +92,7 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     dropout: Fraction = 0.25
     dropout_warmup: Count = 30
     word_dropout: Fraction = 0.15
+    grafted_words: Count = 0
     label_smoothing: Fraction = 0.05
     batch_words: PositiveCount = 512
     batch_size: PositiveCount | None = None

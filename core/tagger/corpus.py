@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from structkit.core.base.errors import InputError, UsageError, suggest
@@ -18,6 +19,7 @@ from structkit.core.structures.phrase_tree import without_traces
 from structkit.core.tagger import label_files, treebanks
 from structkit.core.tagger.config import TaggerConfig
 from structkit.core.tagger.decoding import LayerDecoder
+from structkit.core.tagger.grafting import Grafts, make_grafts
 from structkit.core.tagger.schema import DEPTHS, Example, Schema, Task
 
 
@@ -27,6 +29,11 @@ class Corpus:
     train: list[Example]
     dev: list[Example]
     test: list[Example]
+    grafts: Grafts = field(default_factory=Grafts)
+
+    @property
+    def with_grafts(self) -> list[Example]:
+        return self.train + self.grafts.examples
 
 
 def read_corpus(config: TaggerConfig, reporter: Reporter) -> Corpus:
@@ -36,23 +43,17 @@ def read_corpus(config: TaggerConfig, reporter: Reporter) -> Corpus:
     if any(split["labels"] for split in splits):
         corpus = _from_label_files(splits, config, reporter)
     else:
-        train, dev, test = (treebanks.read_treebanks(s["conll"], s["brackets"]) for s in splits)
-        if not train:
-            raise InputError(config.train[0], 1, "the file holds no sentences.", "Check the file.")
-        corpus = Corpus(treebanks.treebank_schema(train, config), train, dev, test)
-        treebanks.add_tree_labels(train, corpus.schema, config, reporter)
+        corpus = _from_treebanks(splits, config, reporter)
     if config.dev and not corpus.dev:
         raise InputError(config.dev[0], 1, "the file holds no sentences.", "Check the file.")
     _apply_task_keys(corpus.schema, config)
     for task in corpus.schema.tasks:
-        counts = Counter(label for e in corpus.train for label in e.columns.get(task.name, ()))
+        columns = (example.columns.get(task.name, ()) for example in corpus.with_grafts)
+        counts = Counter(chain.from_iterable(columns))
         task.labels = [label for label, _ in counts.most_common()]
     if config.stack_weight:
         _add_stack_tasks(corpus, config.stack_weight)
-    learnable = [e for e in corpus.train if any(t.name in e.columns for t in corpus.schema.tasks)]
-    if unused := len(corpus.train) - len(learnable):
-        reporter.note(f"{unused:,} sentences have only a kind of tree that the config turns off.")
-    return Corpus(corpus.schema, learnable, corpus.dev, corpus.test)
+    return corpus
 
 
 def _add_stack_tasks(corpus: Corpus, weight: float) -> None:
@@ -63,7 +64,7 @@ def _add_stack_tasks(corpus: Corpus, weight: float) -> None:
             continue
         name, (leaves, fences, *_) = layer.stack_task(), layer.task_names()
         corpus.schema.tasks.append(Task(name, weight, main=False, labels=labels))
-        for columns in (example.columns for example in corpus.train if leaves in example.columns):
+        for columns in (e.columns for e in corpus.with_grafts if leaves in e.columns):
             depths = stack_depths(columns[leaves], columns[fences])
             columns[name] = [labels[min(depth, DEPTHS) - 1] for depth in depths]
 
@@ -78,6 +79,26 @@ def _by_kind(paths: Sequence[str], config: TaggerConfig) -> dict[str, list[Sourc
             raise UsageError(cause, "Name another file, or another --config.")
         kinds[kind if kind in kinds else "labels"].append(Source(path, config.charset))
     return kinds
+
+
+def _from_treebanks(
+    splits: list[dict[str, list[Source]]], config: TaggerConfig, reporter: Reporter
+) -> Corpus:
+    read, dev, test = (treebanks.read_treebanks(s["conll"], s["brackets"]) for s in splits)
+    if not read:
+        raise InputError(config.train[0], 1, "the file holds no sentences.", "Check the file.")
+    schema = treebanks.treebank_schema(read, config)
+    arcs, phrases = "dependency" in schema.layers, "constituency" in schema.layers
+    train = [e for e in read if (arcs and e.dependencies) or (phrases and e.phrases)]
+    if unused := len(read) - len(train):
+        reporter.note(f"{unused:,} sentences have only a kind of tree that the config turns off.")
+    grafts = make_grafts(train, config.grafted_words, config.seed)
+    treebanks.add_tree_labels(train, schema, config)
+    treebanks.report_lost_arcs(train, schema, reporter)
+    treebanks.add_tree_labels(grafts.examples, schema, config)
+    for example in grafts.examples:
+        example.dependencies = example.phrases = None  # the labels are all that training reads
+    return Corpus(schema, train, dev, test, grafts)
 
 
 def _from_label_files(

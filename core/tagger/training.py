@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from structkit.core.base.collector import rare_collections
 from structkit.core.base.config import Settings, build_config
 from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg, check_outputs
@@ -16,7 +17,7 @@ from structkit.core.base.parallel import chunked
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.nn.distributed import Team
 from structkit.core.nn.encoders import RowDropout
-from structkit.core.nn.grid import Grid, one_to_a_row, packed_grids, sorted_grids
+from structkit.core.nn.grid import Grid, Indices, one_to_a_row, packed_grids, sorted_grids
 from structkit.core.nn.pretrained import PretrainedEncoder
 from structkit.core.nn.runtime import choose_runtime
 from structkit.core.nn.training import Trained, Trainee, fit, read_clock
@@ -48,7 +49,8 @@ def train(
     check_outputs([output], read)
     runtime = choose_runtime(config.device, config.threads, config.precision)
 
-    corpus = read_corpus(config, reporter)
+    with rare_collections():
+        corpus = read_corpus(config, reporter)
     schema = corpus.schema
     config, vectors = load_vectors(config, corpus.train, schema.features, reporter)
     vocabulary = build_vocabulary(corpus.train, schema.features, config, vectors.words)
@@ -60,7 +62,8 @@ def train(
     model = Model(config, schema, vocabulary, splitter, runtime, pretrained)
     vectors.copy_into(model.network, vocabulary)
 
-    trainee = _TaggerTrainee(model, corpus)
+    with rare_collections():
+        trainee = _TaggerTrainee(model, corpus)
     facts = trainee.summary
     reporter.note(
         f"Training {facts['parameters']:,} parameters on {facts['sentences']:,} sentences, "
@@ -85,17 +88,18 @@ class _TaggerTrainee(Trainee[Grid]):
         self.model, self.corpus, self.config = model, corpus, model.config
         self.network = model.network
         self.in_lanes = not self.config.contextual  # whose dropout draws from torch's one generator
-        self.text = model.lexicon.number(corpus.train)
+        examples = corpus.with_grafts
+        self.text = model.lexicon.number(examples)
         self.labels = np.full((len(model.schema.tasks), len(self.text.types)), _NO_LABEL)
         for row, task in zip(self.labels, model.schema.tasks, strict=True):
             numbers = {label: number for number, label in enumerate(task.labels)}
-            for start, example in zip(self.text.starts, corpus.train, strict=True):
+            for start, example in zip(self.text.starts, examples, strict=True):
                 if labels := example.columns.get(task.name):
                     row[start : start + len(labels)] = [numbers[label] for label in labels]
         self.offsets = None
         if model.network.pointers:
-            self.offsets = pointer_offsets(corpus.train, model.schema)
-        content = msgspec.json.encode([model.schema, [example.words for example in corpus.train]])
+            self.offsets = pointer_offsets(examples, model.schema)
+        content = msgspec.json.encode([model.schema, [example.words for example in examples]])
         self.fingerprint = hashlib.sha256(content + self.labels.tobytes()).hexdigest()
         self.summary: dict[str, Any] = {
             "encodings": [layer.encoding_name for layer in model.schema.main_layers.values()],
@@ -116,7 +120,12 @@ class _TaggerTrainee(Trainee[Grid]):
                 module.rate = share * self.config.dropout
 
     def batches(self, rng: np.random.Generator) -> list[Grid]:
-        config, lengths = self.config, self.text.lengths
+        chosen = self.corpus.grafts.draw(len(self.corpus.train), rng)
+        grids = self._grids(self.text.lengths[chosen], rng)
+        return [Grid(grid.width, [chosen[row].tolist() for row in grid.rows]) for grid in grids]
+
+    def _grids(self, lengths: Indices, rng: np.random.Generator) -> list[Grid]:
+        config = self.config
         if config.batch_size:
             order = rng.permutation(len(lengths)).tolist()
             return one_to_a_row(lengths, chunked(order, config.batch_size))

@@ -79,12 +79,10 @@ def treebank_schema(examples: Sequence[Example], config: TaggerConfig) -> Schema
     return Schema(features, label_tasks + tag_tasks, names, columns, layers, "{}".join(markers))
 
 
-def add_tree_labels(
-    examples: Sequence[Example], schema: Schema, config: TaggerConfig, reporter: Reporter
-) -> None:
+def add_tree_labels(examples: Sequence[Example], schema: Schema, config: TaggerConfig) -> None:
     """Give each example a column for every task of the trees that it has."""
     for name, layer in schema.layers.items():
-        encoding, tasks, lost = layer.encoding(), layer.task_names(), 0
+        encoding, tasks = layer.encoding(), layer.task_names()
         for example in examples:
             if name == "constituency" and example.phrases:
                 phrases = phrase_tree.without_wrapper(
@@ -95,13 +93,21 @@ def add_tree_labels(
                 example.columns.update(zip(tasks, encoding.encode(phrases), strict=True))
             elif name == "dependency" and example.dependencies:
                 tree = example.dependencies.tree(CONLL_COLUMNS[layer.tags or "upos"])
-                columns = encoding.encode(tree)
-                example.columns.update(zip(tasks, columns, strict=True))
-                if not encoding.lossless:
-                    kept = encoding.decode(tree.words, tree.tags, columns)[0].heads
-                    lost += sum(a != b for a, b in zip(kept, tree.heads, strict=True))
-        if lost:
-            reporter.note(f"{encoding.name} cannot express {lost:,} arcs of the training data.")
+                example.columns.update(zip(tasks, encoding.encode(tree), strict=True))
+
+
+def report_lost_arcs(examples: Sequence[Example], schema: Schema, reporter: Reporter) -> None:
+    layer = schema.layers.get("dependency")
+    if layer is None or (encoding := layer.encoding()).lossless:
+        return
+    tasks, lost = layer.task_names(), 0
+    for example in examples:
+        if example.dependencies:
+            tree = example.dependencies.tree(CONLL_COLUMNS[layer.tags or "upos"])
+            kept, _ = encoding.decode(tree.words, tree.tags, [example.columns[t] for t in tasks])
+            lost += sum(a != b for a, b in zip(kept.heads, tree.heads, strict=True))
+    if lost:
+        reporter.note(f"{encoding.name} cannot express {lost:,} arcs of the training data.")
 
 
 def _choose_encodings(
