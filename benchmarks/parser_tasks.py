@@ -27,7 +27,7 @@ def main() -> None:
     epochs = parser.parse_args().epochs
     shared = f"epochs={epochs} evaluate_every={epochs} layers=2 dropout=0.1"
     shared += " pointer_layers=none feats_weight=0 char_window=3 accumulate=1 learning_rate=0.004"
-    shared += " grafted_words=0"
+    shared += " grafted_words=0 weight_decay=0.1 constituency_weight=1"
     for name, keys in RUNS.items():
         options = [part for key in f"{shared} {keys}".split() for part in ("--set", key)]
         model = train(f"{name}-{epochs}", gum("train"), gum("dev"), *options, *ONE_THREAD)

@@ -7,7 +7,7 @@ pretrained_layers: 0
 hidden_dim: 384
 head_dim: 384
 pointer_dim: 64
-dropout: 0.25
+dropout: 0.2
 grafted_words: 1600000
-learning_rate: 0.004
+learning_rate: 0.003
 max_minutes: 40

@@ -8,12 +8,13 @@ pointer_layers: [2]
 pointer_dim: 32
 head_dim: 256
 feats_weight: 0.3
-dropout: 0.2
+constituency_weight: 1.15
+dropout: 0.15
 dropout_warmup: 30
 word_dropout: 0.15
-grafted_words: 400000
-learning_rate: 0.0055
-weight_decay: 0.1
+grafted_words: 800000
+learning_rate: 0.0035
+weight_decay: 0.15
 batch_words: 512
 accumulate: 2  # a batch for each of two cores
 epochs: 100

@@ -9,6 +9,7 @@ use_char: false
 layers: 1
 pointer_layers: []
 feats_weight: 0
+constituency_weight: 1
 hidden_dim: 768
 head_dim: 512
 dropout: 0.1
