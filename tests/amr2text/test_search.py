@@ -7,7 +7,6 @@ from amr_helpers import TINY, sample_graphs, save_tiny_t5, untrained
 from structkit.core.amr2text import Generator, parse_amr
 from structkit.core.amr2text.codecs.examples import batch_sources, cut_batches, hide
 from structkit.core.amr2text.config import GeneratorConfig
-from structkit.core.amr2text.network.layers import Dropout
 from structkit.core.amr2text.network.transformer import EOS, PAD
 from structkit.core.amr2text.search.beam import UNTRAINED_COST, SearchSettings, beam_search
 from structkit.core.amr2text.search.guide import Guide
@@ -138,10 +137,3 @@ def test_hiding_numbers_placeholders_in_source_order():
 
 def test_batches_count_their_padding():
     assert list(cut_batches(range(5), [2, 2, 3, 9, 1], 8)) == [[0, 1], [2], [3], [4]]
-
-
-def test_dropout_drops_its_share_and_keeps_the_mean():
-    torch.manual_seed(0)
-    dropped = Dropout(0.3)(torch.ones(25_000, 4))
-    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([0.3] * 4, abs=0.015)
-    assert dropped.mean().item() == pytest.approx(1, abs=0.01)

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from structkit.core.amr2text.network.path_attention import PathAttention
 from structkit.core.nn.config import PositiveCount
+from structkit.core.nn.dropout import Dropout
 
 KeysValues: TypeAlias = tuple[Tensor, Tensor]
 """Each is [rows, heads, length, head width]."""
@@ -58,22 +59,6 @@ class LayerCache:
 
     source: KeysValues
     past: KeysValues | None = None
-
-
-class Dropout(nn.Module):
-    """Dropout that takes four draws from each random 64-bit integer, the main cost on a CPU."""
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not self.training or not self.rate:
-            return x
-        integers = x.new_empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
-        draws = integers.view(torch.int16)[: x.numel()].view(x.shape)
-        keep = draws >= int(self.rate * 2**16) - 2**15
-        return x * (keep.to(x.dtype) / (1 - self.rate))
 
 
 class Attention(nn.Module):

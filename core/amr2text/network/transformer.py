@@ -12,7 +12,6 @@ from structkit.core.amr2text.config import GeneratorConfig
 from structkit.core.amr2text.network.layers import (
     BeamSlots,
     DecoderLayer,
-    Dropout,
     EncoderLayer,
     KeysValues,
     LayerCache,
@@ -25,6 +24,7 @@ from structkit.core.amr2text.network.path_encoders import (
     PathVocabulary,
     normal,
 )
+from structkit.core.nn.dropout import Dropout
 
 PAD = 0
 """Pads sequences, and starts the output."""

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from structkit.core.nn.worker_threads import uniform
+from structkit.core.nn.dropout import RowDropout
 
 _SATURATING = -1000.0
 _RESET_FEATURES = 2  # one would do, but bf16 kernels read features in pairs
@@ -21,23 +21,6 @@ _RESET_FEATURES = 2  # one would do, but bf16 kernels read features in pairs
 def working_dtype(like: Tensor) -> torch.dtype:
     kind = like.device.type
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else like.dtype
-
-
-class RowDropout(nn.Module):
-    """Dropout with one mask for all the steps of a row (Gal and Ghahramani, NIPS 2016).
-
-    Drawing a mask per step would cost as much as a recurrent layer does on a CPU.
-    """
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not self.training or not self.rate:
-            return x
-        kept = uniform(1, *x.shape[1:], device=x.device) >= self.rate
-        return x * (kept / (1 - self.rate)).to(x.dtype)
 
 
 class RecurrentLayer(nn.Module):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from structkit.core.nn.dropout import RowDropout
 from structkit.core.nn.runtime import to_arrays
 from structkit.core.nn.worker_threads import uniform
 from structkit.core.structures.columns import Indices
@@ -16,7 +17,7 @@ from structkit.core.tagger.heads import tree_heads
 from structkit.core.tagger.lexicon import FIRST_CHARACTER, UNKNOWN, Numbered, Vocabulary
 from structkit.core.tagger.network.chain_crf import ChainCRF
 from structkit.core.tagger.network.characters import CharacterEncoder
-from structkit.core.tagger.network.encoders import Encoder, RowDropout, working_dtype
+from structkit.core.tagger.network.encoders import Encoder, working_dtype
 from structkit.core.tagger.network.grid import Grid
 from structkit.core.tagger.network.pointers import NOWHERE, Pointers
 from structkit.core.tagger.network.pretrained import PretrainedEncoder

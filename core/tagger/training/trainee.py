@@ -9,12 +9,12 @@ from torch import Tensor
 
 from structkit.core.base.files import PathArg
 from structkit.core.base.parallel import chunked
+from structkit.core.nn.dropout import RowDropout
 from structkit.core.nn.runtime import Runtime
 from structkit.core.nn.training import Trained, Trainee
 from structkit.core.structures.columns import Indices
 from structkit.core.tagger.lexicon import Lexicon
 from structkit.core.tagger.model import Model
-from structkit.core.tagger.network.encoders import RowDropout
 from structkit.core.tagger.network.grid import Grid, one_to_a_row, packed_grids, sorted_grids
 from structkit.core.tagger.network.network import Network
 from structkit.core.tagger.scorers.torch_scorer import TorchScorer
