@@ -56,6 +56,15 @@ class Layout:
     def is_header(self, text: str) -> bool:
         return self.header is not None and split_row(text) == self.header
 
+    def headings(self) -> list[str]:
+        """Return the header's cells as they are written out: the label's comes after the notes'."""
+        cells = list(self.header or ())
+        if self.has_index and _WORD_HEADING.fullmatch(cells[0]):
+            cells.insert(0, "")  # the index has no heading
+        if len(cells) == self.width:
+            cells.append(cells.pop(-1 - self.n_notes))
+        return cells
+
     def is_comment(self, text: str) -> bool:
         """Tell whether a line before a sentence is a comment, and not a word such as `#`."""
         if not starts_with_hash(text):

@@ -50,48 +50,49 @@ class _Block(NamedTuple):
 
 
 def read_labels(
-    path: PathArg, *, need_labels: bool = True, keep_comments: bool = False
+    path: PathArg, *, need_labels: bool = True, keep_all: bool = False
 ) -> Iterator[LabelledSentence]:
     """Yield each sentence, without comments, `-DOCSTART-` rows, a header or an index column.
 
     Without `need_labels`, rows may be bare words, which get the label `_`. Between a sentence's
-    marker rows, every line that is not blank is a word. With `keep_comments`, the sentences carry
-    the comments and `-DOCSTART-` rows along for `format_labels`, and so come one sentence late.
+    marker rows, every line that is not blank is a word. With `keep_all`, the sentences carry all
+    the rest of the file along for `format_labels`, and so come one sentence late.
     """
     blocks, ahead = tee(_read_blocks(path))
     layout = _layout_of(ahead, path, need_labels)
     del ahead  # it would keep every block in memory
     if layout is None:
         return
-    parsed = ((block, _read_sentence(block, layout, path, need_labels)) for block in blocks)
-    if keep_comments:
-        yield from _with_comments(parsed, layout)
+    parsed = (
+        (block, _read_sentence(block, layout, path, need_labels, keep_all)) for block in blocks
+    )
+    if keep_all:
+        yield from _with_lines_between(parsed, layout)
     else:
         yield from (sentence for _, sentence in parsed if sentence)
 
 
-def _with_comments(
+def _with_lines_between(
     parsed: Iterable[tuple[_Block, LabelledSentence | None]], layout: Layout
 ) -> Iterator[LabelledSentence]:
     """Attach what lies between sentences to the next one, or at the file's end to the last one."""
-    latest, skipped = None, []
+    latest = None
+    skipped: list[str | list[str]] = []
     for block, sentence in parsed:
         n_words = len(sentence.words) if sentence else 0
         above = block.lines[: len(block.lines) - n_words]
-        comments = [f"{text}\n" for _, text in above if not layout.is_header(text)]
+        skipped += [layout.headings() if layout.is_header(text) else text for _, text in above]
         if block.document_start:
-            comments.append(f"{block.document_start}\n")
-        skipped += comments
+            skipped.append(block.document_start)
         if sentence is None:
-            if comments:
-                skipped.append("\n")
+            skipped.append("")
             continue
         if latest:
             yield latest
-        latest = replace(sentence, before="".join(skipped)) if skipped else sentence
+        latest = replace(sentence, before=tuple(skipped)) if skipped else sentence
         skipped = []
     if latest:
-        yield replace(latest, after="".join(skipped))
+        yield replace(latest, after=tuple(skipped))
 
 
 def _layout_of(blocks: Iterator[_Block], path: PathArg, need_labels: bool) -> Layout | None:
@@ -127,16 +128,27 @@ def _refuse_labels_first(sample: Iterable[list[Line]], path: PathArg) -> None:
 def format_labels(sentence: LabelledSentence, labels: list[str] | None = None) -> str:
     """Return a sentence's rows, with any marker rows and the blank line that ends it.
 
-    `labels` take the place of the sentence's.
+    `labels` take the place of the sentence's. They come last, after any notes, so that the result
+    is read rightly under any suffix.
     """
-    columns = [sentence.words, *sentence.features, labels or sentence.labels]
+    columns = [sentence.words, *sentence.features, *sentence.notes, labels or sentence.labels]
     if sentence.index is not None:
         columns.insert(0, sentence.index)
     text = "\n".join(map("\t".join, zip(*columns, strict=True)))
     if sentence.marker is not None:
-        first = f"{BOS}\t" * (1 + len(sentence.features)) + sentence.marker
+        first = f"{BOS}\t" * (1 + len(sentence.features) + len(sentence.notes)) + sentence.marker
         text = f"{first}\n{text}\n{first.replace(BOS, EOS)}"
-    return f"{sentence.before}{text}\n\n{sentence.after}"
+    before = "".join(_format_line(line, len(columns)) for line in sentence.before)
+    after = "".join(_format_line(line, len(columns)) for line in sentence.after)
+    return f"{before}{text}\n\n{after}"
+
+
+def _format_line(line: str | list[str], width: int) -> str:
+    """Return a line between sentences. A header gains a heading if the labels are a new column."""
+    if isinstance(line, str):
+        return f"{line}\n"
+    headings = [*line, "label"] if len(line) == width - 1 else line
+    return "\t".join(headings) + "\n"
 
 
 def _read_blocks(path: PathArg) -> Iterator[_Block]:
@@ -195,7 +207,7 @@ def _word_lines(block: _Block) -> list[Line]:
 
 
 def _read_sentence(
-    block: _Block, layout: Layout, path: PathArg, need_labels: bool
+    block: _Block, layout: Layout, path: PathArg, need_labels: bool, keep_notes: bool
 ) -> LabelledSentence | None:
     lines = block.lines
     if block.marker is None:
@@ -206,7 +218,9 @@ def _read_sentence(
         return None
     check_sentence_length(len(lines), path, lines[0][0], _ADD_BLANK_LINES)
     columns = _regular_columns(lines, layout.width) or _columns(lines, layout, path, need_labels)
-    del columns[len(columns) - layout.n_notes :]
+    after_label = len(columns) - layout.n_notes
+    notes = tuple(columns[after_label:]) if keep_notes else ()
+    del columns[after_label:]
     index = columns.pop(0) if layout.has_index else None
     if index is not None:
         _check_index(index, layout, lines, path)
@@ -215,7 +229,7 @@ def _read_sentence(
     words, *features, labels = columns
     if layout.has_tabs and block.marker is None and '"' in "".join(words):
         words = list(map(_unquoted, words))
-    return LabelledSentence(words, features, labels, block.marker, lines[0][0], index)
+    return LabelledSentence(words, features, labels, block.marker, lines[0][0], index, notes)
 
 
 def _regular_columns(lines: list[Line], width: int) -> list[list[str]] | None:

@@ -41,7 +41,8 @@ def fit(job: Fitting) -> dict[str, Any]:
     from structkit.core.base.config import build_config
     from structkit.core.constraints.rule_files import RuleFiles
     from structkit.core.crf.chains.constrained import SentenceProblems
-    from structkit.core.crf.chains.training import describe_columns, train_chain
+    from structkit.core.crf.chains.rule_scores import collect_rule_scores
+    from structkit.core.crf.chains.training import DevSentences, describe_columns, train_chain
 
     for setting in job.settings:
         if setting.key in CRFSUITE_KEYS:
@@ -57,16 +58,31 @@ def fit(job: Fitting) -> dict[str, Any]:
     dev = _read_gold(job.dev) if job.dev else []
     if job.dev and len(dev[0].features) != columns.features:
         raise _wrong_columns(job.dev, dev[0], columns)
-    kept = KeptRules()
+    kept, rule_scores = KeptRules(), None
     if job.constraints:
         rules.check_ids(range(len(sentences)))
-        kept = SentenceProblems(str(job.source), columns.labels, rules).check_gold(sentences)
+        problems = SentenceProblems(str(job.source), columns.labels, rules)
+        rule_scores = collect_rule_scores(problems.unscored(sentences), len(columns.labels))
+        kept = problems.kept_rules()
+
+    # Scores are those of crf-predict, which obeys the rules that the model keeps.
+    scored = _Batch(0, dev or sentences)
+    kept_problems = None
+    if kept != KeptRules():
+        kept_files = RuleFiles(())
+        kept_files.add_kept(kept)
+        kept_problems = SentenceProblems(str(job.dev or job.source), columns.labels, kept_files)
+
+    def label_dev(model: ChainModel) -> list[list[str]]:
+        return _Labeller(model, kept_problems, SolveRequest()).find_labels(scored, Labelled())
+
     model = train_chain(
         sentences,
         columns,
         config,
         rules=kept,
-        dev=dev,
+        rule_scores=rule_scores,
+        dev=DevSentences([each.labels for each in dev], label_dev) if dev else None,
         threads=count_threads(job.threads),
         reporter=job.reporter,
         checkpoint=output.checkpoint,
@@ -74,7 +90,7 @@ def fit(job: Fitting) -> dict[str, Any]:
     output.finish(model)
     if not job.confusion:
         return model.summary
-    labelled = _Labeller(model, None, SolveRequest())(_Batch(0, dev or sentences))
+    labelled = _Labeller(model, kept_problems, SolveRequest())(scored)
     scores = gold_scores(labelled.pairs, labelled.spans, with_confusion=True)
     return model.summary | as_summary(scores)
 
@@ -129,7 +145,7 @@ def predict(job: Predicting) -> dict[str, Any]:
 
 def _read_input(path: PathArg, columns: Columns) -> Iterator[LabelledSentence]:
     """Yield sentences with the training file's columns, whether or not they have gold labels."""
-    sentences = read_labels(path, need_labels=False, keep_comments=True)
+    sentences = read_labels(path, need_labels=False, keep_all=True)
     if (first := next(sentences, None)) is None:
         return
     if len(first.features) == columns.features:
@@ -178,11 +194,7 @@ class _Labeller:
 
     def __call__(self, batch: _Batch) -> Labelled:
         done = Labelled()
-        if self.problems is None:
-            found = self.model.best_labels(Words(batch.sentences))
-            done.statuses = ["optimal"] * len(found)
-        else:
-            found = list(self._solve(self.problems, batch, done))
+        found = self.find_labels(batch, done)
         if not (self.request.marginals or self.request.nbest):
             done.lines = [
                 format_labels(sentence, labels)
@@ -190,6 +202,13 @@ class _Labeller:
             ]
         self._compare(batch.sentences, found, done)
         return done
+
+    def find_labels(self, batch: _Batch, done: Labelled) -> list[list[str]]:
+        """Return each sentence's labels, and note its status in `done`."""
+        if self.problems is not None:
+            return list(self._solve(self.problems, batch, done))
+        done.statuses = ["optimal"] * len(batch.sentences)
+        return self.model.best_labels(Words(batch.sentences))
 
     def _solve(
         self, problems: "SentenceProblems", batch: _Batch, done: Labelled

@@ -173,8 +173,11 @@ class LabelledSentence:
 
     `features[c][i]` is feature column `c` of word `i`. A label holds all its tasks, joined by
     `{}`. `marker` is the label of the `-BOS-` row, if there was one; `line` is the first word's.
-    `index` is the column that numbered the words, if the file has one. `before` and `after` hold
-    the comments and `-DOCSTART-` rows around the sentence, if the reader was asked to keep them.
+    `index` is the column that numbered the words, if the file has one.
+
+    Three fields are filled only if the reader was asked to keep everything. `notes` are the columns
+    after the label. `before` and `after` are the lines around the sentence: a comment, a blank line
+    or a `-DOCSTART-` row as its text, and a header as its cells.
     """
 
     words: list[str]
@@ -183,5 +186,6 @@ class LabelledSentence:
     marker: str | None = None
     line: int = 0
     index: list[str] | None = None
-    before: str = ""
-    after: str = ""
+    notes: tuple[list[str], ...] = ()
+    before: tuple[str | list[str], ...] = ()
+    after: tuple[str | list[str], ...] = ()

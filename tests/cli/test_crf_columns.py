@@ -230,3 +230,54 @@ def test_a_rule_about_a_place_passes_over_shorter_sentences(predict):
     rules = write("r.rules", 'label(3)@("B-PER").')
     found = labels(predict("Bo\tN\tB-PER\n\n" + TWO_NAMES, "--constraints", rules))
     assert found[0] == found[4] == "B-PER"
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize("separator", ["\t", " "])
+def test_a_header_stays_in_its_place(predict, gap, separator):
+    text = f"# a corpus\nword\tpos\tner\n{gap}{TEXT}word\tpos\tner\n{gap}{TEXT}"
+    assert predict(text.replace("\t", separator)).out == text
+    assert "".join(predict(text, "--shard", f"{i}/2").out for i in (1, 2)) == text
+
+
+@pytest.mark.parametrize("index_heading", ["id", ""])
+def test_a_header_names_the_new_column_of_labels(predict, index_heading):
+    found = predict(f"{index_heading}\tword\tpos\n1\tBo\tN\n2\tsails\tV\n3\tto\tV\n").out
+    rows = "1\tBo\tN\tB-PER\n2\tsails\tV\tO\n3\tto\tV\tO\n\n"
+    assert found == f"{index_heading}\tword\tpos\tlabel\n{rows}"
+    assert predict(found).out == found
+
+
+def test_columns_after_the_label_are_kept_before_it(run, predict):
+    write("in.iob2", "Bo\tN\tB-PER\tchecked\nsails\tV\tO\t-\n\n")
+    run("crf-predict", "in.iob2", "--model", "m", "-o", "out.tsv")
+    assert Path("out.tsv").read_text() == "Bo\tN\tchecked\tB-PER\nsails\tV\t-\tO\n\n"
+    assert run("evaluate", "in.iob2", "out.tsv", "--json").json["f1"] == 100
+
+
+def test_the_weights_make_up_for_a_weighted_rule(run):
+    """The data say B three times in four. Fitted without the rule, the model would say 0.13."""
+    write("t.tsv", "a\tA\n\na\tB\n\na\tB\n\na\tB\n\n")
+    rules = write("r.rules", "3 forall x: label(x)@(A)")
+    run("crf-fit", "t.tsv", "-o", "m", "--constraints", rules, "--set", "C=1000")
+    first = run("crf-predict", "t.tsv", "--model", "m", "--marginals").out.splitlines()[0]
+    assert json.loads(first)["marginals"]["label1"] == [pytest.approx([0.25, 0.75], abs=0.01)]
+
+
+def test_the_scores_of_training_are_those_of_prediction_under_the_rules(run):
+    once = write("c.yaml", "- {op: ATMOSTONE, label: B-PER, nodes: all}")
+    options = "--confusion", "--json", "-o"
+    files = write("t.tsv", TEXT), "--dev", write("d.tsv", TWO_NAMES), "--constraints", once
+    fitted = run("crf-fit", *files, *options, "m").json
+    predicted = run("crf-predict", "d.tsv", "--model", "m", *options, "out.tsv").json
+    assert fitted["dev_f1"] == fitted["f1"] == predicted["f1"] < 100
+    assert fitted["confusion"] == predicted["confusion"]
+
+
+def test_constraints_too_costly_to_train_under_are_refused(run):
+    write("t.tsv", "".join(f"w\tL{number}\n" for number in range(30)))
+    counts = (f"- {{op: ATMOSTONE, label: L{number}, nodes: all}}\n" for number in range(30))
+    failed = run(
+        "crf-fit", "t.tsv", "-o", "m", "--constraints", write("c.yaml", "".join(counts)), code=1
+    )
+    assert "t.tsv:1: the constraints tie too many" in failed.err and not Path("m").exists()

@@ -1,17 +1,21 @@
 """The sparse chain's kernels against plain twins, and its optimiser against optimality."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice, pairwise, product
 
 import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.crf.chains._kernels import best_paths, hash_texts
 from structkit.core.crf.chains.config import ChainConfig
+from structkit.core.crf.chains.constrained import SentenceProblems
 from structkit.core.crf.chains.lbfgs import minimise
 from structkit.core.crf.chains.likelihood import Likelihood
 from structkit.core.crf.chains.model import ChainModel, Columns
+from structkit.core.crf.chains.rule_scores import collect_rule_scores
 from structkit.core.crf.chains.templates import Words, parse_template, word_shape
 from structkit.core.structures.sentence import LabelledSentence
 
@@ -42,10 +46,10 @@ def plain_features(sentence):
     ]
 
 
-def likelihood_of(sentences, labels, min_count=1):
+def likelihood_of(sentences, labels, min_count=1, rules=None):
     gold = np.array([label for each in sentences for label in each.labels], np.uint16)
     templates = [parse_template(text, 1) for text in TEMPLATES]
-    return Likelihood(Words(sentences), gold, labels, templates, min_count)
+    return Likelihood(Words(sentences), gold, labels, templates, min_count, rules)
 
 
 def path_scores(scores, transitions):
@@ -107,6 +111,66 @@ def test_the_loss_and_its_gradient_equal_enumeration(labels, min_count, monkeypa
             assert gradient @ direction == pytest.approx(slope, rel=1e-3, abs=1e-2)
         loss, gradient = likelihood.loss(vector * 1000, pool, 1)
         assert np.isfinite(gradient).all() and loss >= enumerated(vector * 1000) * 0.9999 - 0.01
+
+
+def one_word_rule(words, path):
+    return 2 * sum(word != "a" or label == 0 for word, label in zip(words, path, strict=True))
+
+
+def neighbour_rule(words, path):
+    return -np.inf if (0, 1) in pairwise(path) else 0
+
+
+def counting_rule(words, path):
+    chosen = [label for word, label in zip(words, path, strict=True) if word == "ba"]
+    return -np.inf if chosen.count(2) > 1 else 0
+
+
+def weighted_neighbour_rule(words, path):
+    return -1.5 * sum(a == 2 and b != 2 for a, b in pairwise(path))
+
+
+RULES = {
+    one_word_rule: '2 forall x: word(x, "a") -> label(x)@(L0)',
+    neighbour_rule: "forall x, y: next(x, y) & label(x)@(L0) -> label(y)@(L0, L2).",
+    counting_rule: 'atmost 1 x: word(x, "ba") & label(x)@(L2).',
+    weighted_neighbour_rule: "1.5 forall x, y: next(x, y) & label(x)@(L2) -> label(y)@(L2)",
+}
+
+
+@pytest.mark.parametrize(("n_rules", "any_tied"), [(1, False), (2, False), (3, True), (4, True)])
+def test_the_loss_under_rules_equals_enumeration(n_rules, any_tied, tmp_path):
+    twins, names = list(RULES)[:n_rules], ["L0", "L1", "L2"]
+    (tmp_path / "r.rules").write_text("\n".join(RULES[twin] for twin in twins))
+
+    def added(sentence, path):
+        return sum(twin(sentence.words, path) for twin in twins)
+
+    sentences = [each for each in corpus(3, 40, longest=4) if added(each, each.labels) > -np.inf]
+    named = [replace(each, labels=[names[n] for n in each.labels]) for each in sentences]
+    problems = SentenceProblems("t.tsv", names, RuleFiles([tmp_path / "r.rules"]))
+    rules = collect_rule_scores(problems.unscored(named), 3)
+    assert bool(rules.tied) == any_tied and len(rules.words)
+    likelihood = likelihood_of([sentences[number] for number in rules.order], 3, rules=rules)
+
+    def enumerated(vector):
+        columns = Columns(1, False, names, TEMPLATES)
+        model = ChainModel(columns, likelihood.weights(vector), ChainConfig())
+        total = 0
+        for each in sentences:
+            scores = model.score(Words([each])).astype(float)
+            paths = path_scores(scores, model.weights.transitions.astype(float))
+            paths = {path: score + added(each, path) for path, score in paths.items()}
+            total += logsumexp(list(paths.values())) - paths[tuple(each.labels)]
+        return total
+
+    random = np.random.default_rng(0)
+    vector, direction = random.normal(size=(2, len(likelihood.counts))).astype(np.float32)
+    slope = (enumerated(vector + direction / 200) - enumerated(vector - direction / 200)) * 100
+    with ThreadPoolExecutor(1) as pool:
+        loss, gradient = likelihood.loss(vector, pool, 1)
+    assert loss == pytest.approx(enumerated(vector), rel=1e-5)
+    assert gradient @ direction == pytest.approx(slope, rel=1e-3, abs=1e-2)
 
 
 @pytest.mark.parametrize("labels", [1, 2, 5])

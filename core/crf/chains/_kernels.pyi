@@ -17,6 +17,13 @@ def add_scores(
     weights: NDArray[np.float32],
     scores: NDArray[np.float32],
 ) -> None: ...
+def add_slopes(
+    features: NDArray[np.int32],
+    starts: NDArray[np.int32],
+    labels: NDArray[np.uint16],
+    slopes: NDArray[np.float32],
+    gradient: NDArray[np.float32],
+) -> None: ...
 def best_paths(
     scores: NDArray[np.float32], cuts: NDArray[np.int64], transitions: NDArray[np.float32]
 ) -> NDArray[np.int64]: ...
@@ -28,6 +35,7 @@ def add_gradient(
     labels: NDArray[np.uint16],
     weights: NDArray[np.float32],
     transitions: NDArray[np.float32],
+    rule_scores: NDArray[np.float32] | None,
     gradient: NDArray[np.float32],
     transition_gradient: NDArray[np.float64],
 ) -> float: ...

@@ -151,6 +151,19 @@ def add_scores(
                     row[labels[i]] += weights[i]
 
 
+def add_slopes(
+    const int32_t[::1] features, const int32_t[::1] starts, const uint16_t[::1] labels,
+    const float[:, ::1] slopes, float[::1] gradient,
+):
+    """The transpose of `add_scores`: add `slopes[word, label]` to the gradient of the weights."""
+    cdef index t, i
+    with nogil:
+        for t in range(features.shape[0]):
+            if features[t] >= 0:
+                for i in range(starts[features[t]], starts[features[t] + 1]):
+                    gradient[i] += slopes[t, labels[i]]
+
+
 def best_paths(const float[:, ::1] scores, const index[::1] cuts, const float[:, ::1] transitions):
     """Return each word's label on its sentence's best path. Ties go to the lower label."""
     cdef index k = transitions.shape[0], s, t, n, i, j, chosen = 0
@@ -199,10 +212,12 @@ cdef inline float normalise(float* row, index k) noexcept nogil:
 def add_gradient(
     const int32_t[:, ::1] features, const index[::1] cuts, const uint16_t[::1] gold,
     const int32_t[::1] starts, const uint16_t[::1] labels, const float[::1] weights,
-    const float[:, ::1] transitions, float[::1] gradient, double[:, ::1] transition_gradient,
+    const float[:, ::1] transitions, const float[:, ::1] rule_scores,
+    float[::1] gradient, double[:, ::1] transition_gradient,
 ):
     """Return the sentences' negative log likelihood, and add its gradients to the last two.
 
+    `rule_scores[word, label]` are added to the words' scores, unless they are None.
     This is the scaled forward-backward algorithm (Rabiner 1989), with e = exp(scores):
 
         forward[t]  = e[t] * (forward[t - 1] @ steps) / norms[t]       which sums to 1
@@ -231,6 +246,9 @@ def add_gradient(
             for t in range(n):
                 word, emitted = cuts[s] + t, &onward[t, 0]  # e[t], until the backward pass
                 score_word(layout, &features[word, 0], &weights[0], emitted)
+                if rule_scores is not None:
+                    for j in range(k):
+                        emitted[j] += rule_scores[word, j]
                 top = emitted[0]
                 for j in range(1, k):
                     top = max(top, emitted[j])

@@ -10,7 +10,6 @@ from structkit.core.constraints.problem import Names, Problem
 from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.crf.chains.model import COLUMN, ChainModel
 from structkit.core.crf.chains.templates import Words
-from structkit.core.crf.examples import gold_labels
 from structkit.core.structures.factor_graph import Floats
 from structkit.core.structures.sentence import LabelledSentence
 from structkit.core.structures.typed_graph import EdgeSet, NodeSet, Place, TypedGraph
@@ -35,12 +34,15 @@ class SentenceProblems:
         for number, (sentence, scores) in enumerate(zip(sentences, each, strict=True), first):
             yield self._problem(sentence, number, scores, transitions)
 
-    def check_gold(self, sentences: Sequence[LabelledSentence]) -> KeptRules:
-        """Refuse gold labels that break a constraint, and return the rules that a model keeps."""
+    def unscored(self, sentences: Sequence[LabelledSentence]) -> Iterator[Problem]:
+        """Yield a problem for each sentence, with only the scores that the rules give."""
         count = len(self._labels)
         for number, sentence in enumerate(sentences):
             scores = np.zeros((len(sentence.words), count))
-            gold_labels(self._problem(sentence, number, scores, np.zeros((count, count))))
+            yield self._problem(sentence, number, scores, np.zeros((count, count)))
+
+    def kept_rules(self) -> KeptRules:
+        """Return the rules that a model stores."""
         return self._rules.for_graph().keep(Names({COLUMN: States(self._labels)}))
 
     def _problem(

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from structkit.core.crf.chains._kernels import add_gradient
+from structkit.core.crf.chains._kernels import add_gradient, add_scores, add_slopes
 from structkit.core.crf.chains.model import Floats, Weights
+from structkit.core.crf.chains.rule_scores import RuleScores, TiedSentence
 from structkit.core.crf.chains.templates import Template, Words
 from structkit.core.structures.factor_graph import offsets, ranges
 
@@ -19,7 +20,7 @@ _WORDS_WORTH_A_FULL_ROW = 10
 class Likelihood:
     """The vector holds a weight for each feature and label that were seen together, and then the
     transitions. `counts` tells how often each was seen. Features on fewer than `min_count` words
-    are left out.
+    are left out. With `rules`, the sentences must be in their order.
     """
 
     def __init__(
@@ -29,7 +30,9 @@ class Likelihood:
         label_count: int,
         templates: Sequence[Template],
         min_count: int,
+        rules: RuleScores | None = None,
     ) -> None:
+        self._rules = rules
         self._sentence_cuts, self._gold, self._label_count = words.starts, gold, label_count
         self._features = np.empty((len(words), len(templates)), np.int32)
         keys, pairs, counts, first = [], [], [], 0
@@ -59,7 +62,7 @@ class Likelihood:
         return np.bincount(within, minlength=self._label_count**2).astype(np.float32)
 
     def _lay_out_rows(self) -> None:
-        """Return common features with many labels a whole row, which adds up faster than a list.
+        """Give common features with many labels a whole row, which adds up faster than a list.
 
         The places of pairs that were never seen stay 0, and their gradient is not read. Features
         are renumbered in the order of their first use, so that the rare ones are read in sequence.
@@ -95,6 +98,8 @@ class Likelihood:
         rows = np.zeros(len(self._row_labels), np.float32)
         rows[self._places] = vector[: len(self._places)]
         transitions = self._transitions(vector)
+        rules = self._rules
+        tied = rules.tied if rules else []
 
         def share(cuts: NDArray[np.int64]) -> tuple[float, Floats]:
             slopes, transition_slopes = np.zeros_like(rows), np.zeros(transitions.shape)
@@ -105,22 +110,52 @@ class Likelihood:
                 self._row_starts,
                 self._row_labels,
                 rows,
-                transitions,
+                transitions + rules.transitions if rules else transitions,
+                rules.words if rules else None,
                 slopes,
                 transition_slopes,
             )
-            parts = slopes[self._places], transition_slopes.ravel()
-            return value, np.concatenate(parts, dtype=np.float32)
+            return value, self._as_vector(slopes, transition_slopes)
 
-        cuts = self._sentence_cuts
-        shares = min(threads, 1 + len(self._gold) // _WORDS_WORTH_A_THREAD)
+        cuts = self._sentence_cuts[: len(self._sentence_cuts) - len(tied)]
+        shares = min(threads, 1 + int(cuts[-1]) // _WORDS_WORTH_A_THREAD)
         bounds = np.searchsorted(cuts, np.linspace(0, cuts[-1], shares + 1))
         results = pool.map(share, [cuts[first : last + 1] for first, last in pairwise(bounds)])
         total, gradient = next(results)
         for value, slopes in results:
             total += value
             gradient += slopes
+        if tied:
+            value, slopes = self._tied_loss(tied, rows, transitions, pool)
+            total += value
+            gradient += slopes
         return total, gradient
+
+    def _tied_loss(
+        self, tied: Sequence[TiedSentence], rows: Floats, transitions: Floats, pool: Executor
+    ) -> tuple[float, Floats]:
+        """Return the share of `loss` that comes from the last sentences, which are no chains."""
+        cuts = offsets([sentence.n_words for sentence in tied])
+        columns = np.ascontiguousarray(self._features[-cuts[-1] :].T)
+        scores = np.zeros((cuts[-1], self._label_count), np.float32)
+        for features in columns:
+            add_scores(features, self._row_starts, self._row_labels, rows, scores)
+        results = pool.map(
+            TiedSentence.loss, tied, np.split(scores, cuts[1:-1]), repeat(transitions)
+        )
+        total = 0.0
+        word_slopes, transition_slopes = np.zeros_like(scores), np.zeros(transitions.shape)
+        for (first, last), (value, of_words, of_pairs) in zip(pairwise(cuts), results, strict=True):
+            total += value
+            word_slopes[first:last] = of_words
+            transition_slopes += of_pairs
+        slopes = np.zeros_like(rows)
+        for features in columns:
+            add_slopes(features, self._row_starts, self._row_labels, word_slopes, slopes)
+        return total, self._as_vector(slopes, transition_slopes)
+
+    def _as_vector(self, rows: Floats, transitions: NDArray[np.float64]) -> Floats:
+        return np.concatenate([rows[self._places], transitions.ravel()], dtype=np.float32)
 
     def weights(self, vector: Floats) -> Weights:
         """Return a vector as a model's weights, without those that are 0."""

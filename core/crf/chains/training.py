@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,12 +16,20 @@ from structkit.core.crf.chains.config import ChainConfig
 from structkit.core.crf.chains.lbfgs import minimise
 from structkit.core.crf.chains.likelihood import Likelihood
 from structkit.core.crf.chains.model import ChainModel, Columns, Floats
+from structkit.core.crf.chains.rule_scores import RuleScores
 from structkit.core.crf.chains.templates import Words, expand_templates, parse_template
 from structkit.core.metrics.labels import label_scores
 from structkit.core.structures.sentence import LabelledSentence
 
 _WINDOW = 5
 """The steps over which the objective's rate of fall is measured."""
+
+
+class DevSentences(NamedTuple):
+    """Their `gold` labels, and a function that returns the labels that a model gives them."""
+
+    gold: list[list[str]]
+    label: Callable[[ChainModel], list[list[str]]]
 
 
 def describe_columns(sentences: Sequence[LabelledSentence], config: ChainConfig) -> Columns:
@@ -37,24 +45,30 @@ def train_chain(
     config: ChainConfig,
     *,
     rules: KeptRules,
-    dev: Sequence[LabelledSentence] = (),
+    rule_scores: RuleScores | None,
+    dev: DevSentences | None,
     threads: int = 1,
     reporter: Reporter = SILENT,
     checkpoint: Callable[[Callable[[], ChainModel]], None] = lambda _: None,
 ) -> ChainModel:
     """Minimise `|w|^2 / 2 + l1 * sum(|w|) + C * (sum of negative log likelihoods)`.
 
+    The likelihood is that under `rule_scores`, and `rules` are the ones that the model stores.
     With `dev` sentences, keep the weights that label them best. After each step, `checkpoint` gets
     a function that builds the model so far.
     """
+    if rule_scores:
+        sentences = [sentences[number] for number in rule_scores.order]
     numbers = {label: number for number, label in enumerate(columns.labels)}
     gold = np.array([numbers[label] for each in sentences for label in each.labels], np.uint16)
     templates = [parse_template(text, columns.features) for text in columns.templates]
-    likelihood = Likelihood(Words(sentences), gold, len(numbers), templates, config.min_count)
+    likelihood = Likelihood(
+        Words(sentences), gold, len(numbers), templates, config.min_count, rule_scores
+    )
     reporter.note(f"{len(sentences):,} sentences, {len(likelihood.counts):,} weights")
     vector = np.zeros_like(likelihood.counts)
     history: list[dict[str, Any]] = []
-    selection, start = _Selection(dev), time.monotonic()
+    selection, start = _Selection(), time.monotonic()
 
     def current() -> ChainModel:
         return ChainModel(columns, likelihood.weights(vector), config, rules)
@@ -73,7 +87,7 @@ def train_chain(
             history.append({"pass": number, "objective": value})
             if dev:
                 due = number % config.dev_every == 0
-                history[-1]["dev"] = selection.offer(current(), number) if due else None
+                history[-1]["dev"] = selection.offer(current(), dev, number) if due else None
             seconds = time.monotonic() - start
             shown = {**history[-1], "seconds": seconds}
             if shown.get("dev") is not None:
@@ -84,7 +98,7 @@ def train_chain(
             if late or _has_settled(history, config.tolerance):
                 break
     if dev:
-        selection.offer(current(), len(history))
+        selection.offer(current(), dev, len(history))
     model = selection.best or current()
     summary = {
         "learner": config.learner,
@@ -109,14 +123,13 @@ def _has_settled(history: Sequence[dict[str, Any]], tolerance: float) -> bool:
 class _Selection:
     """Keeps the model with the best span F1 on the dev sentences, or else the best accuracy."""
 
-    def __init__(self, dev: Sequence[LabelledSentence]) -> None:
-        self._words, self._gold = Words(dev), [sentence.labels for sentence in dev]
+    def __init__(self) -> None:
         self._best_score = -1.0
         self.latest_percentage = 0.0
         self.best: ChainModel | None = None
 
-    def offer(self, model: ChainModel, number: int) -> float:
-        scores = label_scores(self._gold, model.best_labels(self._words))
+    def offer(self, model: ChainModel, dev: DevSentences, number: int) -> float:
+        scores = label_scores(dev.gold, dev.label(model))
         if "f1" in scores:
             name, score = "f1", scores["f1"]
         else:

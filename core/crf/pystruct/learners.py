@@ -98,8 +98,11 @@ class _Learner(BaseEstimator, ABC):  # type: ignore[misc]
         """Return one minus the loss, as a share of the greatest possible."""
         if len(X) != len(Y):
             raise UsageError("X and Y differ in length.", "Give one entry a graph.")
+        greatest = sum(map(self.model.max_loss, Y))
+        if not greatest:
+            raise UsageError("there is nothing to score.", "Give at least one labelled node.")
         losses = [self.model.loss(y, found) for y, found in zip(Y, self.predict(X), strict=True)]
-        return 1 - float(np.sum(losses)) / sum(map(self.model.max_loss, Y))
+        return 1 - float(np.sum(losses) / greatest)
 
 
 class FrankWolfeSSVM(_Learner):
