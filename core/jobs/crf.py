@@ -81,6 +81,10 @@ def predict_crf(
         raise UsageError(
             "`line_by_line=True` goes with neither `shard=` nor `scheduler=`.", "Choose one."
         )
+    if solver != "auto":  # a wrong name is refused even if no input turns out to need a solver
+        from structkit.core.inference.solve import check_solver
+
+        check_solver(solver)
     rule_files = as_paths(constraints)
     check_one_stdin([graphs, *rule_files])
     job = Predicting(

@@ -71,15 +71,21 @@ class Slots:
         return list(copies.values())
 
 
+def check_weight_count(rule: Rule, domains: Domains, others: int = 0) -> None:
+    """Refuse a soft rule with too many weights. `others` counts those that share the limit."""
+    count = prod(len(domains[variable.type]) for variable in rule.plus)
+    if rule.plus and others + count > limits.RULE_WEIGHTS:
+        cause = f"the '+' marks make more than {limits.RULE_WEIGHTS:,} weights."
+        raise rule.source.error(cause, "Mark fewer variables.", rule.plus[-1].at)
+
+
 def weight_table(rule: Rule, domains: Domains, others: int = 0) -> Values:
     """Return a soft rule's weights, with an axis for each `+` variable.
 
     `others` counts the weights of other rules, which share the limit.
     """
+    check_weight_count(rule, domains, others)
     fields = [domains[variable.type] for variable in rule.plus]
-    if fields and others + prod(map(len, fields)) > limits.RULE_WEIGHTS:
-        cause = f"the '+' marks make more than {limits.RULE_WEIGHTS:,} weights."
-        raise rule.source.error(cause, "Mark fewer variables.", rule.plus[-1].at)
     table = np.full([len(field) for field in fields], rule.weight, float)
     for names, weight in rule.instances.items():
         if all(name in field for name, field in zip(names, fields, strict=True)):

@@ -7,11 +7,13 @@ from math import prod
 import numpy as np
 
 from structkit.core.base import limits
-from structkit.core.logic.bindings import TooLargeToGround, World
+from structkit.core.logic.bindings import TooLargeToGround, World, check_groundings
+from structkit.core.logic.formulas import Atom, Term
 from structkit.core.logic.grounding import Grounder
 from structkit.core.logic.rules import Rule
 from structkit.core.logic.tables import Table, Values, flat_index
 from structkit.core.logic.vocabulary import Predicate
+from structkit.core.logic.weights import check_weight_count
 from structkit.core.mln.problem import Problem, check_atoms
 from structkit.core.structures.factor_graph import FactorGraph, FactorGraphBuilder, Indices
 
@@ -139,11 +141,33 @@ class NetworkBuilder:
 
 def ground(problem: Problem, rules: Sequence[Rule]) -> GroundNetwork:
     """Return the network of these rules. Raises TooLargeToGround."""
+    refuse_hopeless(problem, rules)
     parts = NetworkBuilder(problem, rules)
     grounder = Grounder(parts.builder, parts.world)
     for rule in rules:
         grounder.add(rule)
     return parts.build(grounder)
+
+
+def refuse_hopeless(problem: Problem, rules: Sequence[Rule]) -> None:
+    """Refuse rules that are plainly too large, before millions of variables are made for them.
+
+    A clause of atoms about which there is no fact keeps all of its groundings.
+    """
+    sizes, tables = problem.sizes, problem.facts.items()
+    without_facts = {name for name, each in tables if np.isnan(each.default) and not len(each.keys)}
+
+    def bindings(variables: Iterable[Term]) -> int:
+        return prod(sizes[variable.type] for variable in variables)
+
+    for rule in rules:
+        if rule.weight is not None:
+            check_weight_count(rule, problem.domains)
+        if bindings(rule.variables) <= limits.GROUNDINGS:
+            continue
+        for clause in rule.clauses(problem.domains):
+            if all(isinstance(m, Atom) and m.predicate in without_facts for m in clause.members):
+                check_groundings(rule, bindings(clause.variables))
 
 
 def relevant_rules(problem: Problem) -> list[Rule]:

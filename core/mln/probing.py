@@ -20,7 +20,7 @@ from structkit.core.logic.rules import Rule
 from structkit.core.logic.tables import Rows
 from structkit.core.mln.entailment import Contradiction, chain_forwards, with_decided
 from structkit.core.mln.graph_marginals import exact_tree
-from structkit.core.mln.network import GroundNetwork, NetworkBuilder, ground
+from structkit.core.mln.network import GroundNetwork, NetworkBuilder, ground, refuse_hopeless
 from structkit.core.mln.problem import Problem
 from structkit.core.structures.factor_graph import FactorGraphBuilder, Flags
 
@@ -62,6 +62,7 @@ class _SamplingGrounder(Grounder):
 
 def ground_for_exact(problem: Problem, rules: Sequence[Rule]) -> GroundNetwork:
     """Return the network of these rules, or raise UsageError if a sample is already too dense."""
+    refuse_hopeless(problem, rules)
     known = problem
     for _ in range(_PROBES):
         parts = NetworkBuilder(known, rules)

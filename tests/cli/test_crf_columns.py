@@ -281,3 +281,7 @@ def test_constraints_too_costly_to_train_under_are_refused(run):
         "crf-fit", "t.tsv", "-o", "m", "--constraints", write("c.yaml", "".join(counts)), code=1
     )
     assert "t.tsv:1: the constraints tie too many" in failed.err and not Path("m").exists()
+
+
+def test_an_unknown_solver_is_refused_although_viterbi_would_do(predict):
+    assert "unknown solver 'toulbar'" in predict(TEXT, "--solver", "toulbar", code=2).err

@@ -260,6 +260,30 @@ def test_names_that_may_be_slips_are_reported(infer, rule, facts, queries, warni
     assert warning is None or warning in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("rule", "options", "message"),
+    [
+        ("1 R(+x, +y) => P(x)", [], "the '+' marks"),
+        ("1 R(w, x) v R(w, y) v R(w, z) v R(x, y) v R(x, z) v R(y, z) v P(x)", [], "GiB"),
+        ("R(x, y) => P(x).", ["--map"], "groundings"),
+        ("R(x, y) => P(x).", ["--method=exact"], "groundings"),
+    ],
+)
+def test_hopeless_rules_are_refused_before_variables_are_made(
+    infer, monkeypatch, rule, options, message
+):
+    monkeypatch.delattr("structkit.core.mln.network.NetworkBuilder._add_variables")
+    rules = f"t = {{1,...,2000}}\nP(t)\nR(t, t)\n{rule}\n"
+    outcome = infer(rules, "", "--query=P", *options, code=None)
+    assert outcome.code and message in outcome.err
+
+
+@pytest.mark.parametrize("rule", ["P(x) => P(x+1).", "x = y ^ P(x) => Q(y).", "P(x) ^ Q(y)."])
+def test_a_rule_with_many_bindings_but_few_groundings_is_solved(infer, rule):
+    outcome = infer(f"t = {{1,...,1500}}\nP(t)\nQ(t)\n{rule}\n", "", "--query=P", "--map")
+    assert len(outcome.out.splitlines()) > 1500
+
+
 def test_limits_on_ranges_and_weights_hold_for_the_whole_file(infer, monkeypatch):
     monkeypatch.setattr(limits, "RANGE_ENTITIES", 10)
     monkeypatch.setattr(limits, "RULE_WEIGHTS", 10)

@@ -92,6 +92,8 @@ def test_a_script_ports_by_its_imports(learner):
     X, Y = sequences(6)
     fitted = learner(model=ChainCRF(), max_iter=30).fit(X, Y)
     assert fitted.score(X, Y) == 1 and fitted.w.shape == (3 * 3 + 9,)
+    with pytest.raises(UsageError, match="nothing to score"):
+        fitted.score([], [])
     (forced,) = fitted.predict(X[:1], constraints=[[("XOR", np.arange(4), 2, True)]])
     assert (forced == 2).sum() == 3
 
