@@ -100,11 +100,11 @@ def holds(formula, binding, world, domains):
             return formula.low <= count and (formula.high is None or count <= formula.high)
         return all(truths) if formula.universal else any(truths)
     parts = [holds(part, binding, world, domains) for part in formula.parts]
-    if formula.kind in ("and", "or"):
-        return all(parts) if formula.kind == "and" else any(parts)
-    if formula.kind == "not":
+    if formula.operator in ("and", "or"):
+        return all(parts) if formula.operator == "and" else any(parts)
+    if formula.operator == "not":
         return not parts[0]
-    return parts[0] <= parts[1] if formula.kind == "implies" else parts[0] == parts[1]
+    return parts[0] <= parts[1] if formula.operator == "implies" else parts[0] == parts[1]
 
 
 def fails(member, binding, world, domains, without=None):

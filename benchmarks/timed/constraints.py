@@ -10,7 +10,7 @@ import numpy as np
 from _common import best_cpu_seconds, save
 from numpy.typing import NDArray
 
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.crf.prediction import Prediction, predict
 from structkit.core.crf.request import SolveRequest
@@ -38,7 +38,7 @@ def costs(run: Run) -> Table:
         f"BIO on {BIO_WORDS} words as tables of `-inf`, with marginals": as_table,
         "The same as a rule file, already read": as_rule,
     }
-    rows = [["Problem", "Milliseconds"]]
+    rows = [["LabellingProblem", "Milliseconds"]]
     for name, seconds in best_cpu_seconds(contenders, repeats).items():
         rows.append([name, f"{1000 * seconds:.1f}"])
     return Table(f"Scores are random; best of {repeats}.", rows, at_the_time_limit(run))
@@ -67,7 +67,7 @@ def bio_solvers(folder: Path) -> tuple[Callable[[], Prediction], Callable[[], Pr
         edges = {"name": "next", "pairs": pairs, "scores": np.tile(table, (len(pairs), 1, 1))}
         graph = {"nodes": {"w": {"states": BIO_STATES, "scores": scores}}, "edges": [edges]}
         rules, request = RuleFiles(files).for_graph(), SolveRequest(marginals=True)
-        return lambda: predict(Problem(parse_graph(graph, Place("bio")), rules), request)
+        return lambda: predict(LabellingProblem(parse_graph(graph, Place("bio")), rules), request)
 
     return solver(np.where(allowed, transitions, -np.inf), []), solver(transitions, [rule_file])
 

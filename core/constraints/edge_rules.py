@@ -61,4 +61,4 @@ def _evaluate(formula: Formula, truths: Mapping[Atom, Flags], linked: bool) -> F
         return truth if formula.positive else ~truth
     assert isinstance(formula, Connective)
     parts = [_evaluate(part, truths, linked) for part in formula.parts]
-    return connective_truth(formula.kind, parts)
+    return connective_truth(formula.operator, parts)

@@ -28,12 +28,12 @@ class States:
             return spelt[0] if len(spelt) == 1 else -1
         return self._index.get(str(label), -1)
 
-    def find(self, label: Label, kind: str, place: Place, by_index: bool = False) -> int:
+    def find(self, label: Label, node_type: str, place: Place, by_index: bool = False) -> int:
         """Return a label's place. `by_index` lets a number stand for a named label."""
         if (found := self.get(label)) >= 0:
             return found
         has_names = any(not isinstance(each, int) for each in self.labels)
         if by_index and has_names and type(label) is int and 0 <= label < len(self):
             return label
-        cause = f"unknown label '{label}' for type '{kind}'."
+        cause = f"unknown label '{label}' for type '{node_type}'."
         raise place.error(cause, suggest(str(label), self.labels))

@@ -28,11 +28,11 @@ from structkit.core.structures.typed_graph import (
 )
 
 if TYPE_CHECKING:
-    from structkit.core.constraints.programs import Program
+    from structkit.core.constraints.programs import RuleProgram
 
 
 @dataclass(frozen=True, slots=True)
-class Names:
+class GraphVocabulary:
     """The node types and named edge sets that rules may speak of. In a graph that lacks one,
     it is empty. `edges` gives each name's source and target types.
     """
@@ -41,40 +41,42 @@ class Names:
     edges: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     @classmethod
-    def of_scores(cls, graphs: Iterable[TypedGraph]) -> "Names":
+    def of_scores(cls, graphs: Iterable[TypedGraph]) -> "GraphVocabulary":
         """Return the names in some graphs that carry their own scores."""
         states: dict[str, States] = {}
         edges: dict[str, tuple[str, str]] = {}
         for graph in graphs:
-            states |= {kind: labels for kind, labels in _states_of(graph).items() if labels}
+            states |= {
+                node_type: labels for node_type, labels in _states_of(graph).items() if labels
+            }
             edges |= {e.name: (e.source, e.target) for e in graph.edges if e.name}
         return cls(states, edges)
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class GraphRules:
     """What binds a graph beside its own constraints: listed ones, and rule files.
 
     `names` stands in for a model's where the graphs carry their own scores.
     """
 
     constraints: Sequence[Constraint] = ()
-    programs: Sequence["Program"] = ()
-    names: Names = Names()
+    programs: Sequence["RuleProgram"] = ()
+    names: GraphVocabulary = GraphVocabulary()
 
-    def keep(self, names: Names) -> KeptRules:
+    def keep(self, names: GraphVocabulary) -> KeptRules:
         """Return the part that a model with these names stores."""
         constraints = filter(None, map(KeptConstraint.of, self.constraints))
-        labels = {kind: states.names for kind, states in names.states.items()}
+        labels = {node_type: states.names for node_type, states in names.states.items()}
         edges = [(name, *ends) for name, ends in names.edges.items()]
         programs = [program.keep(labels, edges) for program in self.programs]
         return KeptRules(tuple(constraints), tuple(each for each in programs if each.statements))
 
 
-NO_RULES = Rules()
+NO_RULES = GraphRules()
 
 
-class Problem:
+class LabellingProblem:
     """A typed `graph` under its rules, as the factor graph `factors` that solvers take.
 
     The nodes become the first variables, type by type, and the edges the first edges; rules may add
@@ -89,24 +91,28 @@ class Problem:
     def __init__(
         self,
         graph: TypedGraph,
-        rules: Rules = NO_RULES,
-        model_names: Names | None = None,
+        rules: GraphRules = NO_RULES,
+        model_names: GraphVocabulary | None = None,
         fold: bool = True,
     ) -> None:
         self.graph, self._rules, self._model_names = graph, rules, model_names
         self.states = _states_of(graph) if model_names is None else model_names.states
         names = rules.names if model_names is None else model_names
-        lacking = {kind: known for kind, known in names.states.items() if not self.states.get(kind)}
+        lacking = {
+            node_type: known
+            for node_type, known in names.states.items()
+            if not self.states.get(node_type)
+        }
         self._known = {**self.states, **lacking}
         self.variables: dict[str, Indices] = {}
         self._sources: list[tuple[range, Place]] = []
         self._check_size()
         builder = FactorGraphBuilder()
-        for kind, nodes in graph.nodes.items():
-            shape = nodes.count, len(self.states.get(kind, ()))
+        for node_type, nodes in graph.nodes.items():
+            shape = nodes.count, len(self.states.get(node_type, ()))
             own_scores = nodes.scores if model_names is None else None
             scores = np.zeros(shape) if own_scores is None else own_scores
-            self.variables[kind] = builder.add_variables(scores)
+            self.variables[node_type] = builder.add_variables(scores)
         for i, edges in enumerate(graph.edges):
             if len(edges.pairs):
                 sources = self.variables[edges.source][edges.pairs[:, 0]]
@@ -124,10 +130,14 @@ class Problem:
         self._forbid_cells()
 
     def _add_program(
-        self, builder: FactorGraphBuilder, program: "Program", names: Names, fold: bool
+        self,
+        builder: FactorGraphBuilder,
+        program: "RuleProgram",
+        names: GraphVocabulary,
+        fold: bool,
     ) -> None:
         """Keep the tables of the rules that fold, and ground the others into the builder."""
-        labels = {kind: states.names for kind, states in self._known.items()}
+        labels = {node_type: states.names for node_type, states in self._known.items()}
         edges = [(e.name, e.source, e.target) for e in self.graph.edges if e.name is not None]
         present = {name for name, _, _ in edges}
         absent = {name: ends for name, ends in names.edges.items() if name not in present}
@@ -154,37 +164,39 @@ class Problem:
                     tables = self.factors.scores[start:end].reshape(-1, *allowed.shape)
                     tables += np.where(allowed, 0, -np.inf)
 
-    def unfolded(self) -> "Problem":
+    def unfolded(self) -> "LabellingProblem":
         """Return the problem with all hard rules as constraints, so that a conflict can name them.
 
         It lacks the scores that a model has added.
         """
         if not self._allowed:
             return self
-        return Problem(self.graph, self._rules, self._model_names, fold=False)
+        return LabellingProblem(self.graph, self._rules, self._model_names, fold=False)
 
     def labels(self, chosen: Indices) -> dict[str, list[Label]]:
         """Return the names of a labelling's labels, type by type."""
         return {
-            kind: [self.states[kind].labels[label] for label in chosen[variables].tolist()]
-            for kind, variables in self.variables.items()
+            node_type: [
+                self.states[node_type].labels[label] for label in chosen[variables].tolist()
+            ]
+            for node_type, variables in self.variables.items()
         }
 
     def unknown_gold(self) -> list[tuple[str, Label]]:
         """List the gold labels, with their types, that no labelling can give."""
         return [
-            (kind, gold)
-            for kind, nodes in self.graph.nodes.items()
+            (node_type, gold)
+            for node_type, nodes in self.graph.nodes.items()
             for gold in dict.fromkeys(nodes.labels or ())
-            if gold is not None and self.states[kind].get(gold) < 0
+            if gold is not None and self.states[node_type].get(gold) < 0
         ]
 
     def by_type(self, values: Floats) -> dict[str, Floats]:
         """Cut values that are laid out like the unary scores into `[node, label]` for each type."""
         tables = {}
-        for kind, variables in self.variables.items():
-            labels = np.arange(len(self.states.get(kind, ())))
-            tables[kind] = values[self.factors.starts[variables][:, None] + labels]
+        for node_type, variables in self.variables.items():
+            labels = np.arange(len(self.states.get(node_type, ())))
+            tables[node_type] = values[self.factors.starts[variables][:, None] + labels]
         return tables
 
     def sources(self, constraints: Sequence[int]) -> list[Place]:
@@ -197,12 +209,12 @@ class Problem:
 
     def _check_size(self) -> None:
         graph, total = self.graph, 0
-        for kind, nodes in graph.nodes.items():
-            if nodes.count and not self.states.get(kind):
+        for node_type, nodes in graph.nodes.items():
+            if nodes.count and not self.states.get(node_type):
                 known = [name for name, labels in self.states.items() if labels]
-                cause = f"unknown type '{kind}': the model was not trained on such nodes."
-                raise graph.place.at(f"nodes.{kind}").error(cause, suggest(kind, known))
-            total += nodes.count * len(self.states.get(kind, ()))
+                cause = f"unknown type '{node_type}': the model was not trained on such nodes."
+                raise graph.place.at(f"nodes.{node_type}").error(cause, suggest(node_type, known))
+            total += nodes.count * len(self.states.get(node_type, ()))
         for edges in graph.edges:
             if len(edges.pairs):
                 total += (
@@ -246,43 +258,47 @@ class Problem:
 
     def _resolve(self, literals: Literals, place: Place) -> tuple[Indices, int]:
         place = place._replace(field=literals.field)
-        kind = self._type_called(literals.type, place)
-        variables = self.variables.get(kind, np.zeros(0, np.int64))
+        node_type = self._type_called(literals.type, place)
+        variables = self.variables.get(node_type, np.zeros(0, np.int64))
         if literals.nodes is not None:
             if (last := max(literals.nodes, default=-1)) >= len(variables):
                 raise place.error(
-                    f"node {last} is out of range: type '{kind}' has {len(variables)} nodes "
+                    f"node {last} is out of range: type '{node_type}' has {len(variables)} nodes "
                     f"in graph '{self.graph.id}'.",
                     "Count nodes from 0 within their type.",
                 )
             variables = variables[list(literals.nodes)]
-        if not self._known[kind]:
+        if not self._known[node_type]:
             return variables, 0
-        return variables, self._known[kind].find(literals.label, kind, place, literals.by_index)
+        return variables, self._known[node_type].find(
+            literals.label, node_type, place, literals.by_index
+        )
 
     def _type_called(self, name: str | int | None, place: Place) -> str:
-        kinds = list(self.states or self._known)
+        type_names = list(self.states or self._known)
         if name is None:
-            if len(kinds) == 1:
-                return kinds[0]
-            cause = f"no type is named, and the graph has {len(kinds)}."
+            if len(type_names) == 1:
+                return type_names[0]
+            cause = f"no type is named, and the graph has {len(type_names)}."
             raise place.error(cause, "Name the type, or give one list of nodes for each type.")
-        if str(name) in self._known and (isinstance(name, str) or all(map(str.isdecimal, kinds))):
+        if str(name) in self._known and (
+            isinstance(name, str) or all(map(str.isdecimal, type_names))
+        ):
             return str(name)
-        if isinstance(name, int) and name < len(kinds):
-            return kinds[name]
+        if isinstance(name, int) and name < len(type_names):
+            return type_names[name]
         raise place.error(f"unknown type '{name}'.", suggest(str(name), self._known))
 
 
 def _states_of(graph: TypedGraph) -> dict[str, States]:
     states = {}
-    for kind, nodes in graph.nodes.items():
-        place = graph.place.at(f"nodes.{kind}")
+    for node_type, nodes in graph.nodes.items():
+        place = graph.place.at(f"nodes.{node_type}")
         if nodes.count and nodes.scores is None:
             raise place.error("'scores' is missing.", "Give scores, or name a model with `model=`.")
         width = 0 if nodes.scores is None else nodes.scores.shape[1]
         if nodes.count and not 1 <= width <= limits.GRAPH_LABELS:
             remedy = f"Give each node from 1 to {limits.GRAPH_LABELS:,} scores."
             raise place.at("scores").error(f"each row has {width:,} scores.", remedy)
-        states[kind] = States(range(width) if nodes.states is None else nodes.states)
+        states[node_type] = States(range(width) if nodes.states is None else nodes.states)
     return states

@@ -36,7 +36,7 @@ class Folded:
     rest: GraphRules | None
 
 
-class Program:
+class RuleProgram:
     """The rules of one file. `predicates` holds the names that they speak of.
 
     `rules` grounds them, and is made by `grounding`: `GraphRules`, or `SentenceRules` for words.
@@ -65,9 +65,9 @@ class Program:
         lines = parse_lines(statements, kept.dialect)
         return cls(RuleText(kept.dialect, kept.domains, lines, {}, None, "", frozenset()))
 
-    def over_sentences(self, aliases: Mapping[str, str]) -> "Program":
+    def over_sentences(self, aliases: Mapping[str, str]) -> "RuleProgram":
         """Return these rules as rules about words. `aliases` gives columns further names."""
-        return Program(self.text, partial(SentenceRules, aliases=aliases))
+        return RuleProgram(self.text, partial(SentenceRules, aliases=aliases))
 
     def keep(self, labels: Labels, edges: EdgeTypes) -> KeptProgram:
         """Return the declarations, and the rules that name no node by its number."""
@@ -80,12 +80,12 @@ class Program:
         statements = [(Path(each.path).name, each.line, each.text) for each in sources]
         return KeptProgram(self.text.dialect, dict(self.text.domains), statements)
 
-    def without(self, others: Sequence["Program"]) -> "Program":
+    def without(self, others: Sequence["RuleProgram"]) -> "RuleProgram":
         """Return these rules less those that the others state too, with whatever weight."""
         stated = {_identity(line) for other in others for line in other.text.lines}
         return self._select(lambda line: bool(bare_atom(line)) or _identity(line) not in stated)
 
-    def only(self, sources: Collection[Statement]) -> "Program":
+    def only(self, sources: Collection[Statement]) -> "RuleProgram":
         """Return the declarations, and the rules that these statements give."""
         return self._select(lambda line: bool(bare_atom(line)) or line.source in sources)
 
@@ -113,8 +113,8 @@ class Program:
         _, rules = self.rules.check(labels, ends)
         return rules
 
-    def _select(self, wanted: Callable[[ParsedRule], bool]) -> "Program":
-        return Program(
+    def _select(self, wanted: Callable[[ParsedRule], bool]) -> "RuleProgram":
+        return RuleProgram(
             replace(self.text, lines=list(filter(wanted, self.text.lines))), self._grounding
         )
 

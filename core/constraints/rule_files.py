@@ -9,11 +9,11 @@ from structkit.core.base.errors import suggest
 from structkit.core.base.files import PathArg, suffix
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.constraints.kept_rules import KeptRules
-from structkit.core.constraints.problem import Names, Rules
+from structkit.core.constraints.problem import GraphRules, GraphVocabulary
 from structkit.core.structures.typed_graph import Constraint, Place
 
 if TYPE_CHECKING:
-    from structkit.core.constraints.programs import Program
+    from structkit.core.constraints.programs import RuleProgram
 
 
 class RuleFiles:
@@ -28,8 +28,8 @@ class RuleFiles:
         self.files: list[PathArg] = []
         self.general: list[Constraint] = []
         self.by_graph: dict[str, list[Constraint]] = {}
-        self.programs: list[Program] = []
-        self.names = Names()
+        self.programs: list[RuleProgram] = []
+        self.names = GraphVocabulary()
         for path in paths:
             self.files.append(path)
             if suffix(path) in (".rules", ".mln"):
@@ -49,9 +49,9 @@ class RuleFiles:
                 self.by_graph.setdefault(graph, []).extend(constraints)
 
     def _read_program(self, path: PathArg, reporter: Reporter) -> None:
-        from structkit.core.constraints.programs import Program
+        from structkit.core.constraints.programs import RuleProgram
 
-        program = Program.read(path)
+        program = RuleProgram.read(path)
         self.programs.append(program)
         self.files += program.rules.files
         for warning in program.rules.warnings:
@@ -63,10 +63,10 @@ class RuleFiles:
         restored = [constraint.restore() for constraint in kept.constraints]
         self.general += [each for each in restored if _identity(each) not in given]
         if kept.programs:
-            from structkit.core.constraints.programs import Program
+            from structkit.core.constraints.programs import RuleProgram
 
             self.programs += [
-                Program.restore(stored).without(self.programs) for stored in kept.programs
+                RuleProgram.restore(stored).without(self.programs) for stored in kept.programs
             ]
 
     def speak_of_sentences(self, aliases: Mapping[str, str]) -> None:
@@ -80,10 +80,10 @@ class RuleFiles:
             self.by_graph[graph] = [_renamed(constraint, types) for constraint in constraints]
         self.programs = [program.over_sentences(aliases) for program in self.programs]
 
-    def for_graph(self, graph_id: Any = None) -> Rules:
+    def for_graph(self, graph_id: Any = None) -> GraphRules:
         """Return what binds the graph with this id, or, without one, what binds every graph."""
         particular = () if graph_id is None else self.by_graph.get(str(graph_id), ())
-        return Rules([*self.general, *particular], self.programs, self.names)
+        return GraphRules([*self.general, *particular], self.programs, self.names)
 
     def check_ids(self, ids: Iterable[Any]) -> None:
         """Refuse a constraint on a graph that is not among these."""

@@ -52,14 +52,16 @@ def _labelled(graph: Any, labelling: Any, place: Place) -> Any:
         labelling = dict.fromkeys(nodes, labelling)
     if not isinstance(labelling, Mapping):
         raise place.error("this does not map types to labels.", "Give {type: labels}.")
-    labels = {str(kind): listed for kind, listed in labelling.items()}
-    kinds = list(map(str, nodes))
-    for kind, listed in labels.items():
+    labels = {str(node_type): listed for node_type, listed in labelling.items()}
+    type_names = list(map(str, nodes))
+    for node_type, listed in labels.items():
         is_empty = fields.is_list(listed) and not len(listed)
-        if kind not in kinds and not is_empty:
-            raise place.error(f"unknown type '{kind}'.", suggest(kind, kinds))
+        if node_type not in type_names and not is_empty:
+            raise place.error(f"unknown type '{node_type}'.", suggest(node_type, type_names))
     filled = {
-        kind: {**given, "labels": labels.get(str(kind))} if isinstance(given, Mapping) else given
-        for kind, given in nodes.items()
+        node_type: {**given, "labels": labels.get(str(node_type))}
+        if isinstance(given, Mapping)
+        else given
+        for node_type, given in nodes.items()
     }
     return {**graph, "nodes": filled}

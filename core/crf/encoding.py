@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.crf._design import Design
-from structkit.core.crf.schema import CONSTANT, Key, Schema, constant_features, feature_rows
+from structkit.core.crf.schema import CONSTANT, GraphSchema, Key, constant_features, feature_rows
 from structkit.core.structures.factor_graph import Floats, Indices, offsets
 from structkit.core.structures.typed_graph import Features, Place
 
@@ -39,7 +39,7 @@ class Encoded:
         return Design(self.places, self.starts, features, values, self.shared, self.local)
 
 
-def encode(problem: Problem, schema: Schema) -> Encoded:
+def encode(problem: LabellingProblem, schema: GraphSchema) -> Encoded:
     """Return a graph's features, numbered as the model's schema numbers them."""
     none = np.zeros(0, np.int64)
     places, lengths, firsts = [none], [none], [none]
@@ -73,7 +73,7 @@ def encode(problem: Problem, schema: Schema) -> Encoded:
 
 
 def _parts(
-    problem: Problem, schema: Schema
+    problem: LabellingProblem, schema: GraphSchema
 ) -> Iterator[tuple[Key, int | None, Features, Indices, Place]]:
     """Yield each set of rows, with its block and the places of its scores."""
     edge_sets = (edges for edges in problem.graph.edges if len(edges.pairs))

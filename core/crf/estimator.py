@@ -15,12 +15,12 @@ from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg
 from structkit.core.base.parallel import chunked, parallel_map
 from structkit.core.base.reporting import SILENT, Reporter
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.constraints.rule_files import as_rules
 from structkit.core.crf import evaluation
 from structkit.core.crf.arguments import Graph, Graphs, Labelling, as_graphs, with_rules
 from structkit.core.crf.config import CRFConfig
-from structkit.core.crf.model import Model, describe_unknown
+from structkit.core.crf.model import GraphModel, describe_unknown
 from structkit.core.crf.prediction import Prediction, predict
 from structkit.core.crf.request import SolveRequest
 from structkit.core.crf.schema import Key
@@ -167,7 +167,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def classes_(self) -> dict[str, tuple[Label, ...]]:
         """The labels of each node type, in the order of their probabilities."""
         check_is_fitted(self)
-        return {kind: states.labels for kind, states in self.model_.schema.states.items()}
+        return {node_type: states.labels for node_type, states in self.model_.schema.states.items()}
 
     def save(self, path: PathArg) -> None:
         """Write the model file that `crf-predict` reads."""
@@ -177,7 +177,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, path: PathArg) -> Self:
         """Return a fitted estimator from a model file."""
-        model = Model.load(path)
+        model = GraphModel.load(path)
         estimator = cls(**msgspec.structs.asdict(model.config))
         estimator.model_ = model
         return estimator
@@ -195,11 +195,11 @@ def solve_scores(
     """Return one graph's best valid labels by the `scores` that it carries, from any model."""
     request = SolveRequest(solver, time_limit, marginals, nbest)
     [(checked, rules)] = with_rules(as_graphs([graph]), as_rules(constraints))
-    return predict(Problem(checked, rules), request)
+    return predict(LabellingProblem(checked, rules), request)
 
 
 def label_all(
-    model: Model, graphs: Sequence[Ruled], request: SolveRequest, threads: int | None
+    model: GraphModel, graphs: Sequence[Ruled], request: SolveRequest, threads: int | None
 ) -> list[Prediction]:
     """Return a prediction for each graph, and warn of parts that the model cannot score."""
     unknown: set[Key] = set()

@@ -40,8 +40,8 @@ def gold_scores(pairs: Pairs, spans: Counter[str], with_confusion: bool) -> Gold
 def compare(graph: TypedGraph, predicted: Mapping[str, Sequence[Label]] | None) -> Pairs:
     """Return the counts of gold and predicted labels over a graph's labelled nodes."""
     return Counter(
-        (kind, str(gold), None if predicted is None else str(predicted[kind][node]))
-        for kind, nodes in graph.nodes.items()
+        (node_type, str(gold), None if predicted is None else str(predicted[node_type][node]))
+        for node_type, nodes in graph.nodes.items()
         for node, gold in enumerate(nodes.labels or ())
         if gold is not None
     )
@@ -58,22 +58,22 @@ def accuracy_by_type(pairs: Pairs) -> dict[str, float]:
     by_type: defaultdict[str, Pairs] = defaultdict(Counter)
     for key, count in pairs.items():
         by_type[key[0]][key] = count
-    return {kind: accuracy(counts) for kind, counts in by_type.items()}
+    return {node_type: accuracy(counts) for node_type, counts in by_type.items()}
 
 
 def confusion(pairs: Pairs) -> dict[str, dict[str, dict[str, int]]]:
     """Return the counts `[type][gold label][predicted label]`. Both sides have all labels."""
     names: defaultdict[str, set[str | None]] = defaultdict(set)
-    for kind, gold, found in pairs:
-        names[kind] |= {gold, found}
+    for node_type, gold, found in pairs:
+        names[node_type] |= {gold, found}
     tables = {}
-    for kind, seen in names.items():
+    for node_type, seen in names.items():
         labels = sorted((name for name in seen if name is not None), key=_numbers_in_order)
         columns: dict[str, str | None] = {label: label for label in labels}
         if None in seen:
             columns["(unsolved)"] = None
-        tables[kind] = {
-            gold: {title: pairs[kind, gold, found] for title, found in columns.items()}
+        tables[node_type] = {
+            gold: {title: pairs[node_type, gold, found] for title, found in columns.items()}
             for gold in labels
         }
     return tables

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.crf.encoding import Encoded
 from structkit.core.inference._ad3 import Relaxation
 from structkit.core.inference.marginals import SumProduct
@@ -16,15 +16,16 @@ from structkit.core.inference.solve import solve
 from structkit.core.structures.factor_graph import Floats, Indices
 
 
-def gold_labels(problem: Problem) -> Indices:
+def gold_labels(problem: LabellingProblem) -> Indices:
     """Return the gold label of every variable, having checked it against the constraints."""
     graph, factors = problem.graph, problem.factors
     gold: list[int] = []
-    for kind, nodes in graph.nodes.items():
-        place = graph.place.at(f"nodes.{kind}.labels")
+    for node_type, nodes in graph.nodes.items():
+        place = graph.place.at(f"nodes.{node_type}.labels")
         if nodes.count and (nodes.labels is None or None in nodes.labels):
             raise place.error("a label is missing.", "Give every node a label for training.")
-        gold += [problem.states[kind].find(label, kind, place) for label in nodes.labels or ()]  # type: ignore[arg-type]
+        labelled = (label for label in nodes.labels or () if label is not None)
+        gold += [problem.states[node_type].find(label, node_type, place) for label in labelled]
     labels = np.array(gold, np.int64)
     if len(labels) == len(factors.sizes) and factors.allows(labels):
         return labels
@@ -43,7 +44,7 @@ def gold_labels(problem: Problem) -> Indices:
     return found.labels
 
 
-class Example:
+class TrainingGraph:
     """One graph. Marginals are laid out like its scores, and `design` maps weights to those.
 
     `costs` is what each label adds to the loss. Weighted rules add fixed scores.
@@ -51,7 +52,7 @@ class Example:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: LabellingProblem,
         encoded: Encoded,
         class_weights: Mapping[str, Floats],
         symmetries: Mapping[int, int],
@@ -61,8 +62,8 @@ class Example:
         self.gold = graph.cells(gold)
         self.nodes = sum(map(len, problem.variables.values()))
         wrong = np.zeros(len(gold))
-        for kind, variables in problem.variables.items():
-            wrong[variables] = class_weights[kind][gold[variables]]
+        for node_type, variables in problem.variables.items():
+            wrong[variables] = class_weights[node_type][gold[variables]]
         self.costs = np.repeat(wrong, graph.sizes)
         self.costs[self.gold[: len(gold)]] = 0
         self._graph = replace(graph, scores=np.zeros(0))

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
 from structkit.core.base.errors import UsageError
-from structkit.core.crf.plans import Plan, Planner
+from structkit.core.crf.plans import ExactPlan, Planner
 from structkit.core.structures.factor_graph import Indices
 
 _DIFFERENCE = 1e-4
@@ -21,7 +21,7 @@ _DIFFERENCE = 1e-4
 
 class _LogPartition(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, plan: Plan) -> Tensor:
+    def forward(ctx: Any, scores: Tensor, plan: ExactPlan) -> Tensor:
         log_z, marginals = plan.marginals(scores.detach().numpy())
         ctx.save_for_backward(torch.from_numpy(marginals))
         return scores.new_tensor(log_z)
@@ -34,7 +34,7 @@ class _LogPartition(torch.autograd.Function):
 
 class _Marginals(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, scores: Tensor, plan: Plan) -> Tensor:
+    def forward(ctx: Any, scores: Tensor, plan: ExactPlan) -> Tensor:
         ctx.plan = plan
         ctx.save_for_backward(scores)
         return torch.from_numpy(plan.marginals(scores.detach().numpy())[1])
@@ -59,7 +59,7 @@ class _Item(NamedTuple):
 
     places: Tensor
     scores: Tensor
-    plan: Plan
+    plan: ExactPlan
 
 
 class CRFLayer(nn.Module):
@@ -181,7 +181,7 @@ class CRFLayer(nn.Module):
             yield _Item(torch.from_numpy(places), scores, plan)
 
 
-def _log_partition(scores: Tensor, plan: Plan) -> Tensor:
+def _log_partition(scores: Tensor, plan: ExactPlan) -> Tensor:
     log_z: Tensor = _LogPartition.apply(scores, plan)  # type: ignore[no-untyped-call]
     return log_z
 

@@ -1,7 +1,7 @@
 """Three ways to fit the weights.
 
-Each hands its weights to `Task.report` after every pass, stops when told to, and returns its final
-figures for the summary.
+Each hands its weights to `TrainingSet.report` after every pass, stops when told to, and returns its
+final figures for the summary.
 """
 
 import math
@@ -14,7 +14,7 @@ import numpy as np
 
 from structkit.core.base.parallel import chunked
 from structkit.core.crf.config import CRFConfig
-from structkit.core.crf.examples import Example
+from structkit.core.crf.examples import TrainingGraph
 from structkit.core.structures.factor_graph import Floats
 
 Result = TypeVar("Result")
@@ -23,13 +23,13 @@ _CHECK_ITERATIONS = 10
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainingSet:
     """What a learner works on: the examples, the number of weights, and the threads to use.
 
     `report` takes the weights and a pass's figures, and tells whether to go on.
     """
 
-    examples: Sequence[Example]
+    examples: Sequence[TrainingGraph]
     size: int
     config: CRFConfig
     pool: Executor
@@ -37,7 +37,7 @@ class Task:
     report: Callable[[Floats, dict[str, float]], bool]
 
     def visit(
-        self, work: Callable[[Example], Result], order: Iterable[int]
+        self, work: Callable[[TrainingGraph], Result], order: Iterable[int]
     ) -> Iterator[tuple[int, Result]]:
         """Work on the examples, several at once. No work runs while the caller has a result.
 
@@ -68,7 +68,9 @@ class _Averaged:
         self._lag = np.zeros(size)  # the average is `now - lag / total`
         self._total = 0.0
 
-    def move(self, example: Example, step: float, direction: Floats, importance: float) -> None:
+    def move(
+        self, example: TrainingGraph, step: float, direction: Floats, importance: float
+    ) -> None:
         """Take a step; the weights after it count in the average with this importance."""
         if step:
             example.design.add_to(self.now, step, direction)
@@ -79,7 +81,7 @@ class _Averaged:
         return self.now - self._lag / self._total if average else self.now.copy()
 
 
-def ssvm(task: Task) -> dict[str, float]:
+def ssvm(task: TrainingSet) -> dict[str, float]:
     """Minimise |w|^2 / 2 + C * (sum of hinge losses) by block-coordinate Frank-Wolfe.
 
     Algorithm 4 of Lacoste-Julien, Jaggi, Schmidt and Pletscher (ICML 2013), with their weighted
@@ -93,7 +95,7 @@ def ssvm(task: Task) -> dict[str, float]:
     steps = 0
     next_check = 0.0
 
-    def corner(example: Example) -> tuple[Floats, float]:
+    def corner(example: TrainingGraph) -> tuple[Floats, float]:
         """Return the weights and loss of the labelling that violates the margin most."""
         excess, _ = example.maximise(
             example.scores(weights.now, with_costs=True), config.iterations
@@ -127,8 +129,8 @@ def ssvm(task: Task) -> dict[str, float]:
     return {"objective": primal, "gap": gap}
 
 
-def _primal(task: Task, weights: Floats) -> float:
-    def hinge(example: Example) -> float:
+def _primal(task: TrainingSet, weights: Floats) -> float:
+    def hinge(example: TrainingGraph) -> float:
         iterations = _CHECK_ITERATIONS * task.config.iterations
         return example.maximise(example.scores(weights, with_costs=True), iterations)[1]
 
@@ -136,13 +138,13 @@ def _primal(task: Task, weights: Floats) -> float:
     return float(weights @ weights / 2 + task.config.C * total)
 
 
-def perceptron(task: Task) -> dict[str, float]:
+def perceptron(task: TrainingSet) -> dict[str, float]:
     """Collins's averaged perceptron. With class weights, it decodes with the loss added."""
     config, examples = task.config, task.examples
     weights = _Averaged(task.size)
     weighted = config.balanced or bool(config.class_weights)
 
-    def mistake(example: Example) -> tuple[Floats, float]:
+    def mistake(example: TrainingGraph) -> tuple[Floats, float]:
         excess, _ = example.maximise(example.scores(weights.now, weighted), config.iterations)
         return example.joint_feature(excess), -excess[example.gold[: example.nodes]].sum()
 
@@ -162,7 +164,7 @@ def perceptron(task: Task) -> dict[str, float]:
     return figures
 
 
-def likelihood(task: Task) -> dict[str, float]:
+def likelihood(task: TrainingSet) -> dict[str, float]:
     """Minimise |w|^2 / 2 + C * (sum of negative log likelihoods) by L-BFGS.
 
     On loopy graphs, Bethe's approximation stands in for log Z. Class weights add the loss to the
@@ -174,7 +176,7 @@ def likelihood(task: Task) -> dict[str, float]:
     weighted = config.balanced or bool(config.class_weights)
 
     def objective(weights: Floats) -> tuple[float, Floats]:
-        def terms(example: Example) -> tuple[Floats, float]:
+        def terms(example: TrainingGraph) -> tuple[Floats, float]:
             excess, loss = example.expect(example.scores(weights, weighted))
             return example.joint_feature(excess), loss
 

@@ -10,10 +10,10 @@ from structkit.core.base.archive import load_model, reading_model, save_model
 from structkit.core.base.errors import suggest
 from structkit.core.base.files import PathArg
 from structkit.core.constraints.kept_rules import KeptRules
-from structkit.core.constraints.problem import NO_RULES, Problem, Rules
+from structkit.core.constraints.problem import NO_RULES, GraphRules, LabellingProblem
 from structkit.core.crf.config import CRFConfig
 from structkit.core.crf.encoding import encode
-from structkit.core.crf.schema import Block, Key, Schema
+from structkit.core.crf.schema import GraphSchema, Key, WeightBlock
 from structkit.core.structures.factor_graph import LARGEST_SCORE, Floats
 from structkit.core.structures.typed_graph import Label, TypedGraph
 
@@ -21,17 +21,17 @@ KIND = "crf"
 
 
 def describe_unknown(key: Key) -> str:
-    """Return the warning for a part of a graph that `Model.problem` could not score."""
+    """Return the warning for a part of a graph that `GraphModel.problem` could not score."""
     if key.target:
         return f"the model has no weights for the edges {key}."
     return f"the model knows no feature of the type {key}: lists and maps do not mix."
 
 
 @dataclass(frozen=True)
-class Model:
+class GraphModel:
     """`rules` are those kept from training. `RuleFiles.add_kept` adds them to those of a run."""
 
-    schema: Schema
+    schema: GraphSchema
     weights: Floats
     config: CRFConfig = field(default_factory=CRFConfig)
     summary: dict[str, Any] = field(default_factory=dict)
@@ -39,13 +39,13 @@ class Model:
     rules: KeptRules = field(default_factory=KeptRules)
 
     def problem(
-        self, graph: TypedGraph, rules: Rules = NO_RULES
-    ) -> tuple[Problem, tuple[Key, ...]]:
+        self, graph: TypedGraph, rules: GraphRules = NO_RULES
+    ) -> tuple[LabellingProblem, tuple[Key, ...]]:
         """Ground the rules on a graph, and then add the model's scores.
 
         Return that problem, and the graph's types and edge sets that have no weights.
         """
-        problem = Problem(graph, rules, self.schema.names)
+        problem = LabellingProblem(graph, rules, self.schema.names)
         unweighted = self._edges_for_rules(graph, rules)
         encoded = encode(problem, self.schema)
         encoded.design().add_scores(self.weights, problem.factors.scores)
@@ -53,7 +53,7 @@ class Model:
             raise graph.place.error("the graph's scores overflow.", "Scale its features down.")
         return problem, tuple(key for key in encoded.unknown if key not in unweighted)
 
-    def _edges_for_rules(self, graph: TypedGraph, rules: Rules) -> set[Key]:
+    def _edges_for_rules(self, graph: TypedGraph, rules: GraphRules) -> set[Key]:
         """Return the edge sets that only rules use, and refuse any other name that is unknown."""
         found = set()
         for i, edges in enumerate(graph.edges):
@@ -88,13 +88,13 @@ class Model:
             "summary": self.summary,
             "history": self.history,
             "rules": msgspec.to_builtins(self.rules),
-            "types": [(kind, states.labels) for kind, states in schema.states.items()],
+            "types": [(node_type, states.labels) for node_type, states in schema.states.items()],
             "blocks": [(*block.key, block.width, list(block.names)) for block in schema.blocks],
         }
         save_model(path, KIND, manifest, {"weights": self.weights})
 
     @classmethod
-    def load(cls, path: PathArg) -> "Model":
+    def load(cls, path: PathArg) -> "GraphModel":
         """Return the model in a file."""
         archive = load_model(path, KIND)
         manifest = archive.manifest
@@ -103,7 +103,9 @@ class Model:
             rows = msgspec.convert(
                 manifest["blocks"], list[tuple[str, str | None, str | None, int, list[str]]]
             )
-            schema = Schema(dict(types), [Block(Key(*row[:3]), *row[3:]) for row in rows])
+            schema = GraphSchema(
+                dict(types), [WeightBlock(Key(*row[:3]), *row[3:]) for row in rows]
+            )
             weights = archive.arrays["weights"].astype(np.float64)
             # The kernels trust these sizes.
             if weights.shape != (schema.size,) or any(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from structkit.core.base.errors import UsageError
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.constraints.rule_files import as_rules
 from structkit.core.crf.chains.constrained import ALIASES
 from structkit.core.crf.chains.model import COLUMN
@@ -19,14 +19,14 @@ from structkit.core.structures.typed_graph import EdgeSet, NodeSet, Place, Typed
 _CACHED_SCORES = 4_000_000
 
 
-class Plan:
+class ExactPlan:
     """Exact inference on one shape of graph, under the constraints.
 
     Its methods take the scores of the nodes and then of the edges, flat, and add the rules' scores.
     `constant` is what weighted rules add to every labelling.
     """
 
-    def __init__(self, problem: Problem, nodes: int, edges: int) -> None:
+    def __init__(self, problem: LabellingProblem, nodes: int, edges: int) -> None:
         self._problem = problem
         self._nodes = nodes
         self.constant = problem.constant
@@ -80,12 +80,12 @@ class Planner:
         self._rules.check_ids(())
         self._rules.speak_of_sentences(ALIASES)
         self._needs_words = any("word" in program.predicates for program in self._rules.programs)
-        self._plans: dict[object, Plan] = {}
+        self._plans: dict[object, ExactPlan] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_plans": {}}
 
-    def plan(self, nodes: int, pairs: Indices | None, words: tuple[str, ...] | None) -> Plan:
+    def plan(self, nodes: int, pairs: Indices | None, words: tuple[str, ...] | None) -> ExactPlan:
         """Return the plan for the edges `pairs`, which rules call `edge`, or else for a chain."""
         if self._needs_words and words is None:
             raise UsageError("a rule uses word(x, ...).", "Pass each item's texts as words.")
@@ -97,7 +97,7 @@ class Planner:
             plan = self._plans[key] = self._make(nodes, pairs, texts)
         return plan
 
-    def _make(self, nodes: int, pairs: Indices | None, texts: tuple[str, ...] | None) -> Plan:
+    def _make(self, nodes: int, pairs: Indices | None, texts: tuple[str, ...] | None) -> ExactPlan:
         name = "next" if pairs is None else "edge"
         if pairs is None:
             pairs = np.arange(nodes - 1)[:, None] + np.arange(2)
@@ -105,4 +105,4 @@ class Planner:
         node_set = NodeSet(nodes, None, scores, self._labels, None, texts)
         edges = EdgeSet(COLUMN, COLUMN, pairs, name)
         graph = TypedGraph("", {COLUMN: node_set}, (edges,), (), Place("emissions"))
-        return Plan(Problem(graph, self._rules.for_graph()), nodes, len(pairs))
+        return ExactPlan(LabellingProblem(graph, self._rules.for_graph()), nodes, len(pairs))

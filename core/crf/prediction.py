@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.crf.request import SolveRequest
 from structkit.core.inference.marginals import marginals
 from structkit.core.inference.nbest import next_best
@@ -53,7 +53,9 @@ class Prediction:
         elif self.status != "optimal":
             record["bound"] = self.bound
         if request.marginals:
-            lists = self.marginals and {kind: p.tolist() for kind, p in self.marginals.items()}
+            lists = self.marginals and {
+                node_type: p.tolist() for node_type, p in self.marginals.items()
+            }
             record.update(states=self.states, marginals=lists, marginals_exact=self.marginals_exact)
         if request.nbest:
             record["nbest"] = [{"labels": labels, "score": score} for labels, score in self.nbest]
@@ -61,7 +63,7 @@ class Prediction:
         return record
 
 
-def predict(problem: Problem, request: SolveRequest) -> Prediction:
+def predict(problem: LabellingProblem, request: SolveRequest) -> Prediction:
     """Return a graph's best valid labels, and the marginals and runners-up that were asked for."""
     factors = problem.factors
     deadline = Deadline.after(request.time_limit)
@@ -94,7 +96,7 @@ def predict(problem: Problem, request: SolveRequest) -> Prediction:
         if ranked and best.status == "feasible" and ranked[0].score > best.score:
             best = replace(best, labels=ranked[0].labels, score=ranked[0].score)
 
-    kinds = [kind for kind in problem.variables if kind in problem.states]
+    type_names = [node_type for node_type in problem.variables if node_type in problem.states]
     return Prediction(
         id=problem.graph.id,
         labels=None if best.labels is None else problem.labels(best.labels),
@@ -102,6 +104,6 @@ def predict(problem: Problem, request: SolveRequest) -> Prediction:
         status=best.status,
         bound=best.bound + problem.constant if math.isfinite(best.bound) else None,
         conflict=[str(place) for place in problem.sources(best.conflict)],
-        states={kind: problem.states[kind].labels for kind in kinds},
+        states={node_type: problem.states[node_type].labels for node_type in type_names},
         **extras,
     )

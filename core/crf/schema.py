@@ -9,7 +9,7 @@ import numpy as np
 from structkit.core.base import limits
 from structkit.core.base.errors import UsageError, suggest
 from structkit.core.constraints.labels import States
-from structkit.core.constraints.problem import Names
+from structkit.core.constraints.problem import GraphVocabulary
 from structkit.core.crf.config import CRFConfig
 from structkit.core.formats import fields
 from structkit.core.structures.factor_graph import Indices, offsets
@@ -33,7 +33,7 @@ class Key(NamedTuple):
 
 
 @dataclass
-class Block:
+class WeightBlock:
     """Weights `[feature][label]` or `[feature][source label][target label]`.
 
     The features are the `width` columns of listed rows, and then the named ones.
@@ -92,11 +92,13 @@ def edge_features(edges: EdgeSet) -> Features:
     return edges.features
 
 
-class Schema:
+class GraphSchema:
     """Block b's weights start at `starts[b]`, and each of its features has `cells[b]` of them."""
 
-    def __init__(self, states: Mapping[str, Sequence[Label]], blocks: Sequence[Block]) -> None:
-        self.states = {kind: States(labels) for kind, labels in states.items()}
+    def __init__(
+        self, states: Mapping[str, Sequence[Label]], blocks: Sequence[WeightBlock]
+    ) -> None:
+        self.states = {node_type: States(labels) for node_type, labels in states.items()}
         self.blocks = list(blocks)
         self.numbers = {block.key: b for b, block in enumerate(blocks)}
         self.cells = [
@@ -106,7 +108,7 @@ class Schema:
         self.starts = offsets([len(b) * cells for b, cells in zip(blocks, self.cells, strict=True)])
         self.size = int(self.starts[-1])
         edges = {k.name: (k.source, k.target) for k in self.numbers if k.name and k.target}
-        self.names = Names(self.states, edges)
+        self.names = GraphVocabulary(self.states, edges)
 
     def edge_block(self, edges: EdgeSet) -> int | None:
         """Find the weights of an edge set. Edges without a name get those of the only set
@@ -146,20 +148,20 @@ class Schema:
 
 def feature_rows(graph: TypedGraph) -> Iterator[tuple[Key, Features, Place]]:
     """Yield the features of each type and edge set that is not empty."""
-    for kind, nodes in graph.nodes.items():
-        place = graph.place.at(f"nodes.{kind}")
+    for node_type, nodes in graph.nodes.items():
+        place = graph.place.at(f"nodes.{node_type}")
         if nodes.count and nodes.features is None:
             remedy = "A model needs features; bare scores are solved without `model=`."
             raise place.error("'features' is missing.", remedy)
         if nodes.count and nodes.features is not None:
-            yield Key(kind), nodes.features, place
+            yield Key(node_type), nodes.features, place
     for i, edges in enumerate(graph.edges):
         if len(edges.pairs):
             key = Key(edges.source, edges.target, edges.name)
             yield key, edge_features(edges), graph.place.at(f"edges[{i}]")
 
 
-def learn_schema(graphs: Sequence[TypedGraph], config: CRFConfig) -> Schema:
+def learn_schema(graphs: Sequence[TypedGraph], config: CRFConfig) -> GraphSchema:
     """Collect the types, labels and features of training graphs."""
     widths: dict[Key, int] = {}
     names: dict[Key, dict[str, None]] = {}
@@ -179,8 +181,10 @@ def learn_schema(graphs: Sequence[TypedGraph], config: CRFConfig) -> Schema:
             seen[CONSTANT] = None
         elif key.target is not None and width == 1:
             seen.pop(CONSTANT, None)
-        blocks.append(Block(key, width, [name for name in seen if not _is_column(name, width)]))
-    schema = Schema(_learn_states(graphs, config), blocks)
+        blocks.append(
+            WeightBlock(key, width, [name for name in seen if not _is_column(name, width)])
+        )
+    schema = GraphSchema(_learn_states(graphs, config), blocks)
     if 8 * schema.size > limits.MODEL_BYTES:
         cause = (
             f"the weights need {8 * schema.size:,} bytes, past the limit of {limits.MODEL_BYTES:,}."
@@ -193,30 +197,33 @@ def _learn_states(graphs: Iterable[TypedGraph], config: CRFConfig) -> dict[str, 
     """Declared labels come first, in their order; the others are sorted."""
     declared: dict[str, dict[str, Label]] = {}
     seen: dict[str, dict[str, Label]] = {}
-    configured = {str(kind): labels for kind, labels in config.labels.items()}
+    configured = {str(node_type): labels for node_type, labels in config.labels.items()}
     for graph in graphs:
-        for kind, nodes in graph.nodes.items():
-            if kind not in declared:
+        for node_type, nodes in graph.nodes.items():
+            if node_type not in declared:
                 listed = fields.convert(
-                    configured.get(kind, ()), list[fields.Name], Place("labels")
+                    configured.get(node_type, ()), list[fields.Name], Place("labels")
                 )
-                declared[kind], seen[kind] = {str(label): label for label in listed}, {}
+                declared[node_type], seen[node_type] = {str(label): label for label in listed}, {}
             for label in nodes.states or ():
-                declared[kind].setdefault(str(label), label)
+                declared[node_type].setdefault(str(label), label)
             for gold in dict.fromkeys(nodes.labels or ()):
                 if gold is not None:
-                    seen[kind].setdefault(str(gold), gold)
-            if max(len(declared[kind]), len(seen[kind])) > limits.GRAPH_LABELS:
+                    seen[node_type].setdefault(str(gold), gold)
+            if max(len(declared[node_type]), len(seen[node_type])) > limits.GRAPH_LABELS:
                 cause = f"the type has more labels than the limit of {limits.GRAPH_LABELS:,}."
-                raise graph.place.at(f"nodes.{kind}").error(cause, "Use fewer labels.")
-    for kind in configured.keys() - declared.keys():
+                raise graph.place.at(f"nodes.{node_type}").error(cause, "Use fewer labels.")
+    for node_type in configured.keys() - declared.keys():
         raise UsageError(
-            f"labels: no training graph has the type '{kind}'.", suggest(kind, declared)
+            f"labels: no training graph has the type '{node_type}'.", suggest(node_type, declared)
         )
     states = {}
-    for kind, known in declared.items():
-        known = {text: seen[kind].get(text, label) for text, label in known.items()}
+    for node_type, known in declared.items():
+        known = {text: seen[node_type].get(text, label) for text, label in known.items()}
         listed_states = States(known.values())
-        others = [label for label in seen[kind].values() if listed_states.get(label) < 0]
-        states[kind] = [*known.values(), *sorted(others, key=lambda x: (isinstance(x, str), x))]
+        others = [label for label in seen[node_type].values() if listed_states.get(label) < 0]
+        states[node_type] = [
+            *known.values(),
+            *sorted(others, key=lambda x: (isinstance(x, str), x)),
+        ]
     return states

@@ -40,9 +40,9 @@ class GraphDrawing:
     def gold_labels(self) -> dict[tuple[str, int], str]:
         """Return the right label of each node that has a wrong one."""
         return {
-            (kind, node): str(gold)
-            for kind, golds in (self.gold or {}).items()
-            for node, (label, gold) in enumerate(zip(self.labels[kind], golds, strict=True))
+            (node_type, node): str(gold)
+            for node_type, golds in (self.gold or {}).items()
+            for node, (label, gold) in enumerate(zip(self.labels[node_type], golds, strict=True))
             if gold is not None and label != gold
         }
 
@@ -53,50 +53,52 @@ class GraphDrawing:
             name = printable(f"{edges.name or ''}→ {edges.target}")
             for source, target in edges.pairs.tolist():
                 targets.setdefault((edges.source, source), {}).setdefault(name, []).append(target)
-        for kind, labels in self.labels.items():
+        for node_type, labels in self.labels.items():
             texts = [printable(label_text(label)) for label in labels]
             width, digits = max(map(cells, texts), default=0), len(str(len(texts) - 1))
             for node, text in enumerate(texts):
-                parts = [f"{printable(kind)} {node:>{digits}}", pad(text, width)]
-                for name, ends in targets.get((kind, node), {}).items():
+                parts = [f"{printable(node_type)} {node:>{digits}}", pad(text, width)]
+                for name, ends in targets.get((node_type, node), {}).items():
                     more = f" and {len(ends) - _MOST_LISTED} more" * (len(ends) > _MOST_LISTED)
                     parts.append(f"{name} {','.join(map(str, ends[:_MOST_LISTED]))}{more}")
-                if (kind, node) in wrong:
-                    parts.append(marked(printable(f"gold: {wrong[kind, node]}"), color))
+                if (node_type, node) in wrong:
+                    parts.append(marked(printable(f"gold: {wrong[node_type, node]}"), color))
                 yield "  ".join(parts)
 
     def canvas(self) -> Canvas:
         wrong = self.gold_labels()
         canvas = Canvas(2 * MARGIN, MARGIN)
         bands = {}
-        for kind, labels in self.labels.items():
+        for node_type, labels in self.labels.items():
             texts = {
                 *map(label_text, labels),
-                *(gold for key, gold in wrong.items() if key[0] == kind),
+                *(gold for key, gold in wrong.items() if key[0] == node_type),
             }
             width = max(28, 12 + max((text_width(text, 12) for text in texts), default=0))
-            within = [edges.pairs for edges in self.edges if edges.source == edges.target == kind]
+            within = [
+                edges.pairs for edges in self.edges if edges.source == edges.target == node_type
+            ]
             lattice = arrange(len(labels), np.concatenate([np.empty((0, 2), np.int64), *within]))
-            bands[kind] = band = _Band((lattice @ [1, 1j]).tolist(), width, canvas.height)
+            bands[node_type] = band = _Band((lattice @ [1, 1j]).tolist(), width, canvas.height)
             right, bottom = band.place(band.corner)
             canvas.width = max(
-                canvas.width, right + width / 2 + 2 * MARGIN, text_width(kind) + 2 * MARGIN
+                canvas.width, right + width / 2 + 2 * MARGIN, text_width(node_type) + 2 * MARGIN
             )
             canvas.height = bottom + 44
         for edges in sorted(self.edges, key=lambda edges: edges.source == edges.target):
             for source, target in dict.fromkeys(map(tuple, edges.pairs.tolist())):
                 _draw_edge(canvas, bands[edges.source], source, bands[edges.target], target)
-        for kind, band in bands.items():
-            canvas.text(MARGIN, band.top + 12, kind, svg.FAINT, anchor="start")
-            fills = label_fills({*map(label_text, self.labels[kind])})
-            for node, label in enumerate(self.labels[kind]):
+        for node_type, band in bands.items():
+            canvas.text(MARGIN, band.top + 12, node_type, svg.FAINT, anchor="start")
+            fills = label_fills({*map(label_text, self.labels[node_type])})
+            for node, label in enumerate(self.labels[node_type]):
                 x, y = band.place(band.points[node])
-                outline = svg.ERROR if (kind, node) in wrong else svg.LINE
+                outline = svg.ERROR if (node_type, node) in wrong else svg.LINE
                 canvas.box(x, y, band.width, 24, fills[label_text(label)], outline)
                 canvas.text(x, y + 4, label_text(label), size=12)
                 canvas.text(x - 3, y - 15, str(node), svg.FAINT, SMALL - 2, anchor="end")
-                if (kind, node) in wrong:
-                    canvas.label(x, y + 22, wrong[kind, node], svg.GOLD)
+                if (node_type, node) in wrong:
+                    canvas.label(x, y + 22, wrong[node_type, node], svg.GOLD)
         return canvas
 
 

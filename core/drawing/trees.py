@@ -21,7 +21,7 @@ _ROW, _GAP = 46, 14
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class DrawnNode:
     """`above` is a word's tag or a concept's role. `same_as` is the node that this one repeats."""
 
     text: str
@@ -36,7 +36,7 @@ class Node:
 class TreeDrawing:
     """Nodes in preorder. With `leaves_are_words`, the leaves line up as a sentence."""
 
-    nodes: list[Node]
+    nodes: list[DrawnNode]
     leaves_are_words: bool
 
     @classmethod
@@ -46,19 +46,21 @@ class TreeDrawing:
         wrong_brackets: Collection[int] = (),
         gold_tags: Mapping[int, str] | None = None,
     ) -> "TreeDrawing":
-        nodes: list[Node] = []
+        nodes: list[DrawnNode] = []
         opened, bracket = [(-1, len(tree.words) + 1)], 0
         for position, (word, tag) in enumerate(zip(tree.words, tree.tags, strict=True)):
             while bracket < len(tree.brackets) and tree.brackets[bracket][1] == position:
                 label, _, end = tree.brackets[bracket]
-                nodes.append(Node(label or "·", opened[-1][0], wrong=bracket in wrong_brackets))
+                nodes.append(
+                    DrawnNode(label or "·", opened[-1][0], wrong=bracket in wrong_brackets)
+                )
                 opened.append((len(nodes) - 1, end))
                 bracket += 1
             gold = gold_tags.get(position, "") if gold_tags else ""
-            nodes.append(Node(unescape_word(word), opened[-1][0], tag, bool(gold), gold))
+            nodes.append(DrawnNode(unescape_word(word), opened[-1][0], tag, bool(gold), gold))
             while opened[-1][1] == position + 1:
                 opened.pop()
-        return cls(nodes or [Node("(no parse)", -1)], leaves_are_words=True)
+        return cls(nodes or [DrawnNode("(no parse)", -1)], leaves_are_words=True)
 
     @classmethod
     def of_amr(cls, graph: AmrTree, wrong_nodes: Collection[int] = ()) -> "TreeDrawing":
@@ -71,7 +73,7 @@ class TreeDrawing:
                 "string": f'"{value}"',
             }.get(kind, value)
             same_as = concepts.get(variable) if kind == "reference" else None
-            nodes.append(Node(text, parent, role, index in wrong_nodes, same_as=same_as))
+            nodes.append(DrawnNode(text, parent, role, index in wrong_nodes, same_as=same_as))
         return cls(nodes, leaves_are_words=False)
 
     def lines(self, color: bool) -> Iterator[str]:
@@ -168,7 +170,7 @@ class TreeDrawing:
         return xs, strips[0] + 2 * MARGIN
 
 
-def _terminal_text(node: Node, color: bool) -> str:
+def _terminal_text(node: DrawnNode, color: bool) -> str:
     text = printable(f"{node.above} {node.text}" if node.above else node.text)
     if node.gold:
         return f"{text}  {marked(printable(f'gold: {node.gold}'), color)}"

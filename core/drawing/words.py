@@ -51,9 +51,9 @@ class EntityDrawing:
         parts: list[str] = []
         done = 0
         for entity in self.entities:
-            kind, start, end = entity
+            span_type, start, end = entity
             parts += map(printable, self.words[done:start])
-            inside = " ".join([kind, *self.words[start:end]]).lstrip()
+            inside = " ".join([span_type, *self.words[start:end]]).lstrip()
             text = printable(f"[{inside}]")
             parts.append(marked(text, color) if entity in self.wrong else text)
             done = end
@@ -62,26 +62,26 @@ class EntityDrawing:
 
     def canvas(self) -> Canvas:
         widths = [text_width(word) for word in self.words]
-        for kind, start, end in [*self.entities, *self.missed]:
-            share = text_width(kind, SMALL) / (end - start)
+        for span_type, start, end in [*self.entities, *self.missed]:
+            share = text_width(span_type, SMALL) / (end - start)
             widths[start:end] = [max(width, share) for width in widths[start:end]]
         places = _flow(widths)
         line_height = _WORD_HEIGHT + _LABEL_HEIGHT + (20 if self.missed else 0)
         canvas = _canvas_for(places, line_height)
         for entity in self.entities:
-            kind, start, end = entity
-            fill, stroke, color = _FILLS[ord(kind[:1] or " ") % len(_FILLS)], "none", svg.INK
+            span_type, start, end = entity
+            fill, stroke, color = _FILLS[ord(span_type[:1] or " ") % len(_FILLS)], "none", svg.INK
             if entity in self.wrong:
                 fill, stroke, color = _WRONG_FILL, svg.ERROR, svg.ERROR
             for part in _by_line(places[start:end]):
                 top = MARGIN + part.line * line_height
                 canvas.box(part.centre, top + 18, part.right - part.left + 8, 36, fill, stroke)
-                canvas.text(part.centre, top + 31, kind, color, SMALL)
-        for kind, start, end in self.missed:
+                canvas.text(part.centre, top + 31, span_type, color, SMALL)
+        for span_type, start, end in self.missed:
             for part in _by_line(places[start:end]):
                 y = MARGIN + part.line * line_height + 42
                 canvas.path("M", part.left, y, "H", part.right, color=svg.GOLD, dashed=True)
-                canvas.text(part.centre, y + 13, kind, svg.GOLD, SMALL)
+                canvas.text(part.centre, y + 13, span_type, svg.GOLD, SMALL)
         for word, place in zip(self.words, places, strict=True):
             canvas.text(place.centre, MARGIN + place.line * line_height + 16, word)
         return canvas

@@ -220,10 +220,10 @@ def _operator(given: _Constraint, place: Place) -> str:
 def _literal(given: _Literal, place: Place, by_index: bool = False) -> Literals:
     """With `by_index`, as in pystruct's tuples, numbers give the places of a type and label."""
     if by_index and isinstance(given.type, int):
-        kind = fields.convert(given.type, fields.Index, place)
+        node_type = fields.convert(given.type, fields.Index, place)
     else:
-        kind = str(given.type)
-    return Literals(kind, (given.node,), given.label, given.negated, by_index, place.field)
+        node_type = str(given.type)
+    return Literals(node_type, (given.node,), given.label, given.negated, by_index, place.field)
 
 
 def _by_node_lists(given: _Constraint, place: Place) -> Iterator[Literals]:
@@ -248,12 +248,14 @@ def _by_node_lists(given: _Constraint, place: Place) -> Iterator[Literals]:
 
 
 def _of_one_type(
-    kind: str | int | None, nodes: Any, labels: Any, negated: Any, place: Place
+    node_type: str | int | None, nodes: Any, labels: Any, negated: Any, place: Place
 ) -> Iterator[Literals]:
     def literals(indices: tuple[int, ...] | None, label: Any, flag: Any) -> Literals:
         label = fields.convert(label, fields.Name, place.at("label"))
         flag = fields.convert(flag, bool, place.at("negated"))
-        return Literals(kind, indices, label, flag, not isinstance(kind, str), place.field)
+        return Literals(
+            node_type, indices, label, flag, not isinstance(node_type, str), place.field
+        )
 
     if isinstance(nodes, str) and nodes.strip().lower() == "all":
         yield literals(None, labels, negated)

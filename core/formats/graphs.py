@@ -135,8 +135,8 @@ def parse_graph(value: Any, place: Place, number: int = 0) -> TypedGraph:
     _refuse_misplaced(value, ("rules",), place)
     nodes = {}
     for name, item in graph.nodes.items():
-        kind = str(fields.convert(name, fields.Name, place.at("nodes")))
-        nodes[kind] = _node_set(item, place.at(f"nodes.{kind}"))
+        node_type = str(fields.convert(name, fields.Name, place.at("nodes")))
+        nodes[node_type] = _node_set(item, place.at(f"nodes.{node_type}"))
     _check_nodes(sum(each.count for each in nodes.values()), place)
     if graph.edges is None:
         _refuse_unread(value, "(?<![a-z])edge", "'edges'", place)

@@ -36,7 +36,7 @@ _WORD_ID = re.compile(r"[0-9]{1,9}([-.][0-9]{1,9})?")
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class ColumnLayout:
     """`width` counts all the columns, as line `width_line` shows them."""
 
     width: int
@@ -108,7 +108,7 @@ def split_row(text: str, width: int = 0) -> list[str]:
 
 def find_layout(
     sample: Callable[[], Iterator[list[Line]]], path: PathArg, need_labels: bool, has_markers: bool
-) -> Layout | None:
+) -> ColumnLayout | None:
     """Return the layout, or None for a file without rows.
 
     Each call of `sample` yields the first sentences' lines afresh, without leading `#` lines.
@@ -161,7 +161,7 @@ def find_layout(
     n_notes = 0
     if suffix(path) in SPAN_SUFFIXES:
         n_notes = _count_notes(rows(word_rows()), width - has_index)
-    return Layout(
+    return ColumnLayout(
         width,
         width_line=number,
         has_tabs="\t" in text.strip(),

@@ -19,7 +19,7 @@ from structkit.core.base.files import PathArg, read_lines_in_bulk
 from structkit.core.formats.kinds import DOCUMENT_START, check_sentence_length, wrong_separator
 from structkit.core.formats.label_layout import (
     MISSING,
-    Layout,
+    ColumnLayout,
     Line,
     find_layout,
     follows,
@@ -73,7 +73,7 @@ def read_labels(
 
 
 def _with_lines_between(
-    parsed: Iterable[tuple[_Block, LabelledSentence | None]], layout: Layout
+    parsed: Iterable[tuple[_Block, LabelledSentence | None]], layout: ColumnLayout
 ) -> Iterator[LabelledSentence]:
     """Attach what lies between sentences to the next one, or at the file's end to the last one."""
     latest = None
@@ -95,7 +95,7 @@ def _with_lines_between(
         yield replace(latest, after=tuple(skipped))
 
 
-def _layout_of(blocks: Iterator[_Block], path: PathArg, need_labels: bool) -> Layout | None:
+def _layout_of(blocks: Iterator[_Block], path: PathArg, need_labels: bool) -> ColumnLayout | None:
     """`blocks` come from `tee`, so each copy of them starts at the file's beginning."""
 
     def sample() -> Iterator[_Block]:
@@ -207,7 +207,7 @@ def _word_lines(block: _Block) -> list[Line]:
 
 
 def _read_sentence(
-    block: _Block, layout: Layout, path: PathArg, need_labels: bool, keep_notes: bool
+    block: _Block, layout: ColumnLayout, path: PathArg, need_labels: bool, keep_notes: bool
 ) -> LabelledSentence | None:
     lines = block.lines
     if block.marker is None:
@@ -249,7 +249,7 @@ def _regular_rows(separator: str, width: int) -> re.Pattern[str]:
 
 
 def _columns(
-    lines: list[Line], layout: Layout, path: PathArg, need_labels: bool
+    lines: list[Line], layout: ColumnLayout, path: PathArg, need_labels: bool
 ) -> list[list[str]]:
     rows = []
     for number, text in lines:
@@ -269,7 +269,9 @@ def _unquoted(cell: str) -> str:
     return cell
 
 
-def _wrong_width(found: int, layout: Layout, text: str, path: PathArg, line: int) -> InputError:
+def _wrong_width(
+    found: int, layout: ColumnLayout, text: str, path: PathArg, line: int
+) -> InputError:
     cause = f"the row has {found} columns, but line {layout.width_line} has {layout.width}."
     if found == layout.width:
         if mark := re.search(r"(?<=.)[,;|](?=.)", text):
@@ -279,7 +281,7 @@ def _wrong_width(found: int, layout: Layout, text: str, path: PathArg, line: int
     return InputError(path, line, cause, remedy)
 
 
-def _check_index(index: list[str], layout: Layout, lines: list[Line], path: PathArg) -> None:
+def _check_index(index: list[str], layout: ColumnLayout, lines: list[Line], path: PathArg) -> None:
     remedy = "Number the words in order, with a blank line after each sentence, or drop the column."
     if not index[0].isdecimal() or (layout.index_restarts and index[0] not in ("0", "1")):
         cause = f"the first column numbers the words, but a sentence starts at '{index[0][:30]}'."

@@ -37,7 +37,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from structkit.core.base.reporting import SILENT, Reporter
-from structkit.core.inference._sampling import Chain, Network
+from structkit.core.inference._sampling import Chain, FactorIndex
 from structkit.core.inference.propagation import Reduced
 from structkit.core.inference.solution import Deadline
 from structkit.core.structures.factor_graph import Flags, Floats, Indices
@@ -96,7 +96,7 @@ class Changes(NamedTuple):
 def single_changes(reduced: Reduced, labels: Indices) -> Changes:
     """Return what each change of one variable does to a valid labelling of the reduced graph."""
     graph, defined_by = reduced.graph, defining_sums(reduced)
-    network = Network(graph, reduced.sums, defined_by, np.ones(len(graph.sizes), np.uint8))
+    network = FactorIndex(graph, reduced.sums, defined_by, np.ones(len(graph.sizes), np.uint8))
     chain = Chain(network, np.flatnonzero(defined_by < 0), np.full(len(graph.unary), np.nan), 0)
     chain.start(labels, 0)
     return Changes(*chain.differences())
@@ -126,7 +126,7 @@ class Sampler:
         self._defined = variables[defined_by[variables] >= 0]
         matters = np.isin(reduced.components, reduced.components[variables])
         moving = np.flatnonzero(matters & (defined_by < 0))
-        network = Network(graph, reduced.sums, defined_by, active.view(np.uint8))
+        network = FactorIndex(graph, reduced.sums, defined_by, active.view(np.uint8))
         seeds = random.integers(2**63, size=CHAINS).tolist()
         self._chains = [Chain(network, moving, targets, seed) for seed in seeds]
         self._sweep_work = 1.0 + len(graph.scores) + len(reduced.sums.variables)

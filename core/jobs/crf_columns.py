@@ -13,7 +13,7 @@ from structkit.core.base.parallel import batched_by_size, count_threads, paralle
 from structkit.core.base.reporting import as_summary
 from structkit.core.constraints.kept_rules import KeptRules
 from structkit.core.crf.chains.config import CRFSUITE_KEYS, ChainConfig
-from structkit.core.crf.chains.model import COLUMN, ChainModel, Columns
+from structkit.core.crf.chains.model import COLUMN, ChainModel, TrainingColumns
 from structkit.core.crf.chains.templates import Words
 from structkit.core.crf.evaluation import gold_scores
 from structkit.core.crf.request import SolveRequest
@@ -143,7 +143,7 @@ def predict(job: Predicting) -> dict[str, Any]:
     return write_labelled(job, answers, "sentences", check_ids)
 
 
-def _read_input(path: PathArg, columns: Columns) -> Iterator[LabelledSentence]:
+def _read_input(path: PathArg, columns: TrainingColumns) -> Iterator[LabelledSentence]:
     """Yield sentences with the training file's columns, whether or not they have gold labels."""
     sentences = read_labels(path, need_labels=False, keep_all=True)
     if (first := next(sentences, None)) is None:
@@ -161,7 +161,9 @@ def _read_input(path: PathArg, columns: Columns) -> Iterator[LabelledSentence]:
         yield replace(each, features=[*each.features, each.labels], labels=unknown)
 
 
-def _wrong_columns(path: PathArg, sentence: LabelledSentence, columns: Columns) -> InputError:
+def _wrong_columns(
+    path: PathArg, sentence: LabelledSentence, columns: TrainingColumns
+) -> InputError:
     return InputError(
         path,
         sentence.line,

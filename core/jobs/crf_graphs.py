@@ -13,11 +13,11 @@ from structkit.core.base.errors import InputError
 from structkit.core.base.files import PathArg, check_outputs, is_standard_stream
 from structkit.core.base.parallel import batched_by_size, count_threads, parallel_map, read_shard
 from structkit.core.base.reporting import as_summary
-from structkit.core.constraints.problem import Names, Problem
+from structkit.core.constraints.problem import GraphVocabulary, LabellingProblem
 from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.crf import evaluation, prediction
 from structkit.core.crf.config import CRFConfig
-from structkit.core.crf.model import Model, describe_unknown
+from structkit.core.crf.model import GraphModel, describe_unknown
 from structkit.core.crf.request import SolveRequest
 from structkit.core.crf.training import Ruled, evaluate, train
 from structkit.core.formats.graphs import parse_record, read_graphs, read_ids
@@ -73,7 +73,7 @@ def predict(job: Predicting) -> dict[str, Any]:
     source = job.source
     rule_files = RuleFiles(job.constraints, job.reporter)
     check_outputs([job.output], [source, job.model, *rule_files.files])
-    model = Model.load(job.model) if job.model else None
+    model = GraphModel.load(job.model) if job.model else None
     if model and job.model_constraints:
         rule_files.add_kept(model.rules)
     is_file = Path(source).is_file() and not is_standard_stream(source)
@@ -94,7 +94,7 @@ def _answer_all(job: Predicting, labeller: "_Labeller") -> Iterator[Labelled]:
     records = read_shard(lambda: read_records(job.source), job.shard, job.source)
     if labeller.rule_files.files and labeller.model is None:
         first = _first_records(read_records(job.source) if job.shard else records)
-        labeller.rule_files.names = Names.of_scores(map(parse_record, first))
+        labeller.rule_files.names = GraphVocabulary.of_scores(map(parse_record, first))
         records = records if job.shard else chain(first, records)
     batches = _batches(records, count_threads(job.threads))
     return parallel_map(labeller, batches, threads=job.threads, scheduler=job.scheduler)
@@ -122,7 +122,7 @@ def _batches(records: Iterable[Record], workers: int) -> Iterator[list[Record]]:
 class _Labeller:
     """Turns records into output lines, in this process or on a cluster."""
 
-    model: Model | None
+    model: GraphModel | None
     rule_files: RuleFiles
     request: SolveRequest
 
@@ -133,7 +133,7 @@ class _Labeller:
             if self.model:
                 problem, unscored = self.model.problem(graph, rules)
             else:
-                problem, unscored = Problem(graph, rules), ()
+                problem, unscored = LabellingProblem(graph, rules), ()
             found = prediction.predict(problem, self.request)
             done.lines.append(json.dumps(found.record(self.request), ensure_ascii=False) + "\n")
             done.statuses.append(found.status)
@@ -154,7 +154,9 @@ def _answer_lines(graphs: PathArg, labeller: _Labeller) -> Iterator[Labelled]:
             yield Labelled(["\n"])
             continue
         if rule_files.files and labeller.model is None:
-            new = Names.of_scores([parse_record(record)])
+            new = GraphVocabulary.of_scores([parse_record(record)])
             old = rule_files.names
-            rule_files.names = Names({**old.states, **new.states}, {**old.edges, **new.edges})
+            rule_files.names = GraphVocabulary(
+                {**old.states, **new.states}, {**old.edges, **new.edges}
+            )
         yield labeller([record])

@@ -124,6 +124,6 @@ def write_labelled(
     return {unit: statuses.total(), **statuses, **as_summary(scores)}
 
 
-def unknown_gold_warning(kind: str, label: object) -> str:
+def unknown_gold_warning(node_type: str, label: object) -> str:
     """Return the warning for a gold label that the model cannot predict."""
-    return f"the gold label '{label}' is unknown for type '{kind}', so it counts as wrong."
+    return f"the gold label '{label}' is unknown for type '{node_type}', so it counts as wrong."

@@ -30,7 +30,7 @@ from structkit.core.mln.input_warnings import (
     query_warnings,
     rule_warnings,
 )
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.mln.queries import (
     default_predicates,
     named_queries,
@@ -128,7 +128,10 @@ def choose_queries(
 
 
 def warn_of_likely_mistakes(
-    problem: Problem, known: Sequence[Database], asked: Sequence[Database], reporter: Reporter
+    problem: InferenceProblem,
+    known: Sequence[Database],
+    asked: Sequence[Database],
+    reporter: Reporter,
 ) -> None:
     """Warn of names, rules and queries that are valid, but probably not what was meant."""
     names = name_warnings(problem.rules, [*known, *asked])

@@ -22,7 +22,7 @@ from structkit.core.logic.tables import Values
 from structkit.core.metrics.atoms import atom_precision, world_scores
 from structkit.core.mln import marginals
 from structkit.core.mln.graph_marginals import InferenceOptions
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 
 _EXPLAINING_RULES = 10
 _NEGLIGIBLE = 1e-6  # log-odds
@@ -74,7 +74,7 @@ class _BestWorld:
 
 
 def write_marginals(
-    problem: Problem,
+    problem: InferenceProblem,
     settings: Settings,
     options: InferenceOptions,
     atom: Fact | None,
@@ -123,7 +123,7 @@ def _largest_effects(moves: Mapping[Rule, float]) -> list[_RuleEffect]:
 
 
 def write_best_world(
-    problem: Problem,
+    problem: InferenceProblem,
     time_limit: float | None,
     solver: str,
     output: PathArg | None,
@@ -142,7 +142,7 @@ def write_best_world(
 
 
 def _write_rows(
-    output: PathArg | None, problem: Problem, columns: Mapping[str, Iterable[str]]
+    output: PathArg | None, problem: InferenceProblem, columns: Mapping[str, Iterable[str]]
 ) -> None:
     with open_output(output) as stream:
         stream.write("\t".join(["atom", *columns]) + "\n")
@@ -163,7 +163,9 @@ def _warn_of_status(status: str, conflict: Sequence[Rule], reporter: Reporter) -
         reporter.warn("no valid world was found in time; try a larger `time_limit=`.")
 
 
-def _place_to_explain(problem: Problem, atom: Fact, reporter: Reporter) -> marginals.Place | None:
+def _place_to_explain(
+    problem: InferenceProblem, atom: Fact, reporter: Reporter
+) -> marginals.IndexedAtom | None:
     name, index = atom.predicate.name, problem.index(atom)
     value = float(problem.facts[name].lookup(index))
     if not np.isnan(value):

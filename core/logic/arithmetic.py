@@ -31,15 +31,15 @@ def without_shifts(formula: Formula) -> tuple[Formula, tuple[Equal, ...]]:
 
 def _link(formula: Formula, links: dict[Term, Equal]) -> Formula:
     if isinstance(formula, Connective):
-        return Connective(formula.kind, tuple([_link(part, links) for part in formula.parts]))
+        return Connective(formula.operator, tuple([_link(part, links) for part in formula.parts]))
     if isinstance(formula, Quantified):
         body = _link(formula.body, links)
         inner_links = [
             links.pop(term) for term in list(links) if term.unshifted in formula.variables
         ]
         if inner_links:
-            kind = "implies" if formula.universal else "and"
-            body = Connective(kind, (Connective("and", tuple(inner_links)), body))
+            operator = "implies" if formula.universal else "and"
+            body = Connective(operator, (Connective("and", tuple(inner_links)), body))
         variables = (*formula.variables, *(link.terms[0] for link in inner_links))
         return replace(formula, variables=variables, body=body)
     if not isinstance(formula, Atom):

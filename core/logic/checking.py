@@ -76,7 +76,7 @@ class _Resolver:
 
     def bind(self, formula: Formula, scope: Mapping[str, str]) -> Formula:
         if isinstance(formula, Connective):
-            return Connective(formula.kind, tuple([self.bind(p, scope) for p in formula.parts]))
+            return Connective(formula.operator, tuple([self.bind(p, scope) for p in formula.parts]))
         if isinstance(formula, Quantified):
             fresh = {variable.name: self._fresh(variable.name) for variable in formula.variables}
             variables = dict.fromkeys(replace(v, name=fresh[v.name]) for v in formula.variables)
@@ -177,7 +177,7 @@ class _Resolver:
 
     def _tidy(self, formula: Formula) -> Formula:
         if isinstance(formula, Connective):
-            return Connective(formula.kind, tuple([self._tidy(part) for part in formula.parts]))
+            return Connective(formula.operator, tuple([self._tidy(part) for part in formula.parts]))
         if isinstance(formula, Counted):
             for variable in formula.variables:
                 if not variable.type:
@@ -190,8 +190,10 @@ class _Resolver:
         if isinstance(formula, Atom):
             return formula
         left, right = formula.terms
-        if kind := left.type or right.type:
-            return replace(formula, terms=(replace(left, type=kind), replace(right, type=kind)))
+        if type_name := left.type or right.type:
+            return replace(
+                formula, terms=(replace(left, type=type_name), replace(right, type=type_name))
+            )
         if left.plus and right.plus and not (left.variable or right.variable):
             return formula  # it must still look like the rule whose weight it sets
         if left.variable or right.variable or (self.dialect == "logicmp" and not left.quoted):

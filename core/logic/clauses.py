@@ -152,9 +152,9 @@ class _Converter:
             return self._literal(formula, sign, scope, dual)
         if isinstance(formula, Quantified):
             return self._quantified(formula, sign, scope, dual)
-        if formula.kind == "not":
+        if formula.operator == "not":
             return self.convert(formula.parts[0], not sign, scope, dual)
-        if formula.kind == "iff":
+        if formula.operator == "iff":
             left, right = formula.parts
             groups = []
             for side in (False, True):  # (~a | b) & (a | ~b), or its dual (a & b) | (~a & ~b)
@@ -162,11 +162,11 @@ class _Converter:
                 second = self.convert(right, (side == sign) == dual, scope, dual)
                 groups.append(self._distribute([first, second], dual))
             return self._gather(groups)
-        signs = [not sign, sign] if formula.kind == "implies" else [sign] * len(formula.parts)
+        signs = [not sign, sign] if formula.operator == "implies" else [sign] * len(formula.parts)
         parts = []
         for part, part_sign in zip(formula.parts, signs, strict=True):
             parts.append(self.convert(part, part_sign, scope, dual))
-        conjunction = (formula.kind == "and") == sign
+        conjunction = (formula.operator == "and") == sign
         return self._gather(parts) if conjunction != dual else self._distribute(parts, dual)
 
     def _literal(

@@ -8,12 +8,12 @@ import numpy as np
 from structkit.core.structures.columns import Flags
 
 
-def connective_truth(kind: str, parts: Sequence[Flags], shape: tuple[int, ...] = ()) -> Flags:
+def connective_truth(operator: str, parts: Sequence[Flags], shape: tuple[int, ...] = ()) -> Flags:
     """Return where a `Connective` of this kind is true, given where each of its parts is.
 
     The parts broadcast against each other. An `and` or an `or` without parts has the given `shape`.
     """
-    match kind:
+    match operator:
         case "and":
             return reduce(np.logical_and, parts, np.ones(shape, bool))
         case "or":

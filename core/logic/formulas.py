@@ -62,7 +62,7 @@ class Connective:
     `not` takes one part, `implies` and `iff` two. `either` is Alchemy's `*`: both signs in turn.
     """
 
-    kind: str
+    operator: str
     parts: tuple["Formula", ...]
 
 
@@ -127,7 +127,9 @@ def variables_of(*formulas: Formula) -> tuple[Term, ...]:
 
 def map_terms(formula: Formula, change: Callable[[Term], Term]) -> Formula:
     if isinstance(formula, Connective):
-        return Connective(formula.kind, tuple([map_terms(part, change) for part in formula.parts]))
+        return Connective(
+            formula.operator, tuple([map_terms(part, change) for part in formula.parts])
+        )
     if isinstance(formula, Quantified):
         variables = tuple(map(change, formula.variables))
         return replace(formula, variables=variables, body=map_terms(formula.body, change))
@@ -177,12 +179,12 @@ def show(formula: Formula, symbols: Mapping[str, str] = LOGICMP_SYMBOLS, outer: 
         return f"({text})" if outer else text
     if not formula.parts:
         return "true" if formula == TRUE else "false"
-    binding = _BINDING[formula.kind]
-    if formula.kind in ("not", "either"):
-        return symbols[formula.kind] + show(formula.parts[0], symbols, binding + 1)
+    binding = _BINDING[formula.operator]
+    if formula.operator in ("not", "either"):
+        return symbols[formula.operator] + show(formula.parts[0], symbols, binding + 1)
     if len(formula.parts) == 1:
         return show(formula.parts[0], symbols, outer)
-    text = symbols[formula.kind].join([show(p, symbols, binding + 1) for p in formula.parts])
+    text = symbols[formula.operator].join([show(p, symbols, binding + 1) for p in formula.parts])
     return f"({text})" if outer > binding else text
 
 

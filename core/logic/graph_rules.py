@@ -113,7 +113,7 @@ class GraphRules:
         for edges in graph.edges:
             if edges.name is not None:
                 ends.setdefault(edges.name, set()).add((edges.source, edges.target))
-        names = {kind: tuple(map(str, states)) for kind, states in labels.items()}
+        names = {type_name: tuple(map(str, states)) for type_name, states in labels.items()}
         key = (tuple(names.items()), frozenset((n, pair) for n in ends for pair in ends[n]))
         if key not in self._checked:
             self._checked = {key: self.check(names, ends)}
@@ -137,7 +137,11 @@ class GraphRules:
         """
         predicates = self._predicates(labels, ends)
         unclear = {name for name in ends if len(ends[name]) > 1 or name in labels}
-        unclear |= {kind for kind in labels if len(set(labels[kind])) < len(labels[kind])}
+        unclear |= {
+            type_name
+            for type_name in labels
+            if len(set(labels[type_name])) < len(labels[type_name])
+        }
         lines = self._declare(predicates)
         for line in lines:
             for atom in walk(line.formula):
@@ -165,10 +169,13 @@ class GraphRules:
         self, labels: Mapping[str, tuple[str, ...]], ends: Mapping[str, set[tuple[str, str]]]
     ) -> dict[str, Predicate]:
         predicates = {
-            kind: Predicate(kind, [Field(kind)], dict.fromkeys(labels[kind])) for kind in labels
+            type_name: Predicate(type_name, [Field(type_name)], dict.fromkeys(labels[type_name]))
+            for type_name in labels
         }
         for name, pairs in ends.items():
-            predicates.setdefault(name, Predicate(name, [Field(kind) for kind in min(pairs)]))
+            predicates.setdefault(
+                name, Predicate(name, [Field(type_name) for type_name in min(pairs)])
+            )
         return predicates
 
     def _declare(self, predicates: dict[str, Predicate]) -> list[ParsedRule]:

@@ -63,7 +63,7 @@ class RuleSet:
 def bare_atom(line: ParsedRule) -> Atom | None:
     """Return the atom of a line that has the look of a declaration."""
     atom = line.formula
-    if isinstance(atom, Connective) and atom.kind == "either":
+    if isinstance(atom, Connective) and atom.operator == "either":
         atom = atom.parts[0]
     if line.weight is not None or line.hard or not isinstance(atom, Atom):
         return None
@@ -131,7 +131,7 @@ def build_rules(line: ParsedRule, predicates: Mapping[str, Predicate], dialect: 
     variables, body = resolve(line.formula, line.source, predicates, dialect)
     unweighted = line.weight is None and not line.hard
     weight = 1.0 if unweighted else line.weight
-    stars = sum(isinstance(node, Connective) and node.kind == "either" for node in walk(body))
+    stars = sum(isinstance(node, Connective) and node.operator == "either" for node in walk(body))
     if 2**stars * len(list(walk(body))) > 10 * limits.RULE_CLAUSES and stars:
         raise line.source.error(f"{stars} '*' marks make too many rules.", "Use fewer.")
     bodies = [_signed(body, list(signs)) for signs in product((True, False), repeat=stars)]
@@ -167,9 +167,9 @@ def _signed(formula: Formula, signs: list[bool]) -> Formula:
     if not isinstance(formula, Connective):
         return formula
     parts = tuple([_signed(part, signs) for part in formula.parts])
-    if formula.kind == "either":
+    if formula.operator == "either":
         return parts[0] if signs.pop() else Connective("not", parts)
-    return Connective(formula.kind, parts)
+    return Connective(formula.operator, parts)
 
 
 def fold_instances(rules: Sequence[Rule]) -> list[Rule]:

@@ -69,14 +69,14 @@ class _Candidates:
 
 def _conditions(formula: Formula, truth: bool) -> Iterator[_Condition]:
     """Split "the formula has this truth value" into conditions that must all be met."""
-    kind = formula.kind if isinstance(formula, Connective) else None
+    operator = formula.operator if isinstance(formula, Connective) else None
     parts = formula.parts if isinstance(formula, Connective) else ()
-    if kind == "not":
+    if operator == "not":
         yield from _conditions(parts[0], not truth)
-    elif kind == ("and" if truth else "or"):
+    elif operator == ("and" if truth else "or"):
         for part in parts:
             yield from _conditions(part, truth)
-    elif kind == "implies" and not truth:
+    elif operator == "implies" and not truth:
         yield from _conditions(parts[0], True)
         yield from _conditions(parts[1], False)
     else:
@@ -242,13 +242,13 @@ class LabelledSentences:
             self._known_candidates[key] = found
         return self._known_candidates[key]
 
-    def _all_values(self, kind: str) -> tuple[Indices, Indices]:
+    def _all_values(self, type_name: str) -> tuple[Indices, Indices]:
         """Return the pairs of a sentence and a value that a type has in it, in that order."""
-        if kind not in self.domains:
+        if type_name not in self.domains:
             return self._sentence_of, np.arange(len(self._sentence_of))
-        size, count = len(self.domains[kind]), len(self.lengths)
+        size, count = len(self.domains[type_name]), len(self.lengths)
         sentences, values = np.arange(count).repeat(size), np.tile(np.arange(size), count)
-        if kind == TEXT:
+        if type_name == TEXT:
             written = np.stack([self._sentence_of, self._texts])
             sentences, values = np.unique(np.hstack([written, [sentences, values]]), axis=1)
         return sentences, values
@@ -262,7 +262,7 @@ class LabelledSentences:
             return self._comparison_holds(formula, rows) ^ (not formula.positive)
         if isinstance(formula, Connective):
             parts = [self._holds(part, rows) for part in formula.parts]
-            return connective_truth(formula.kind, parts, (rows.count,))
+            return connective_truth(formula.operator, parts, (rows.count,))
         found = self._count(rows, formula.variables, formula.body, not formula.universal)
         if isinstance(formula, Counted):
             high = np.inf if formula.high is None else formula.high

@@ -72,15 +72,15 @@ def find_spans(labels: Sequence[str]) -> list[Bracket]:
     [('PER', 0, 2), ('LOC', 3, 4), ('LOC', 4, 5)]
     """
     spans: list[Bracket] = []
-    open_kind = None
+    open_type = None
     for word, label in enumerate(labels):
-        position, kind = split_span_label(label) or ("O", "")
+        position, span_type = split_span_label(label) or ("O", "")
         if position == "O":
-            open_kind = None
+            open_type = None
             continue
-        if position in _OPENING or kind != open_kind:
-            spans.append((kind, word, word + 1))
+        if position in _OPENING or span_type != open_type:
+            spans.append((span_type, word, word + 1))
         else:
-            spans[-1] = (kind, spans[-1][1], word + 1)
-        open_kind = None if position in _CLOSING else kind
+            spans[-1] = (span_type, spans[-1][1], word + 1)
+        open_type = None if position in _CLOSING else span_type
     return spans

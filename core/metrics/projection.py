@@ -97,17 +97,19 @@ class _Projector:
     def _add_entities(self) -> None:
         firsts, lasts = self._same_edges(side=0), self._same_edges(side=1)
         for gold_words in _sentence_ranges(self._gold):
-            for kind, start, end in entities_of(
+            for span_type, start, end in entities_of(
                 Sentence(self._gold.rows[gold_words.start : gold_words.stop])
             ):
                 number = self._sentence_of(gold_words[start])
                 words, projection = self._sentences[number], self._projections[number]
                 first, last = firsts.get(gold_words[start], -1), lasts.get(gold_words[end - 1], -1)
                 if first in words and last in words:
-                    projection.entities.append((kind, first - words.start, last + 1 - words.start))
+                    projection.entities.append(
+                        (span_type, first - words.start, last + 1 - words.start)
+                    )
                 else:
                     forms = self._gold.forms[gold_words[start] : gold_words[end - 1] + 1]
-                    projection.other_entities.append((kind, forms))
+                    projection.other_entities.append((span_type, forms))
 
     def _same_edges(self, side: int) -> dict[int, int]:
         """Map gold words to the system words that start (side 0) or end (1) where they do.

@@ -9,7 +9,7 @@ from structkit.core.inference.solve import solve
 from structkit.core.logic.rules import Rule
 from structkit.core.logic.tables import Values
 from structkit.core.mln.network import ground
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class BestWorld:
 
 
 def best_world(
-    problem: Problem, time_limit: float | None = None, solver: str = "auto"
+    problem: InferenceProblem, time_limit: float | None = None, solver: str = "auto"
 ) -> BestWorld:
     """Return the queries' values in the best world that is found in `time_limit` seconds."""
     network = ground(problem, problem.rules.rules)

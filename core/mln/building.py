@@ -15,7 +15,13 @@ from structkit.core.logic.statements import Statement
 from structkit.core.logic.tables import flat_index
 from structkit.core.logic.vocabulary import Predicate, listed_domains
 from structkit.core.mln.fact_tables import fact_table, with_implied_labels
-from structkit.core.mln.problem import MOST_DENSE_ATOMS, MOST_QUERIES, Problem, Queried, check_atoms
+from structkit.core.mln.problem import (
+    MOST_DENSE_ATOMS,
+    MOST_QUERIES,
+    InferenceProblem,
+    Queried,
+    check_atoms,
+)
 
 _INDEXED = 2**62  # atoms that a flat index can number
 
@@ -27,7 +33,7 @@ def build_problem(
     world: str,
     reporter: Reporter,
     queried_too: Sequence[str] = (),
-) -> Problem:
+) -> InferenceProblem:
     """Return the problem that these state. `queries` lists atoms or names predicates.
 
     The predicates in `queried_too` count as queried even where no atom of theirs is listed.
@@ -46,8 +52,10 @@ def build_problem(
     domains = entities.domains
     for rule in rules.rules:
         check_constants(rule.body, rule.source, domains, rule.dialect)
-    for kind, (name, source) in entities.strays.items():
-        reporter.warn(f"{source.place}: '{name}' is not in the list for '{kind}', so it is added.")
+    for type_name, (name, source) in entities.strays.items():
+        reporter.warn(
+            f"{source.place}: '{name}' is not in the list for '{type_name}', so it is added."
+        )
     sizes = {name: len(domain) for name, domain in domains.items()}
     for name, predicate in rules.predicates.items():
         check_atoms(rules, name, sizes, MOST_DENSE_ATOMS if predicate.exclusive else _INDEXED)
@@ -70,7 +78,7 @@ def build_problem(
         if predicate.exclusive:
             table = with_implied_labels(predicate, table, listed, rules.declarations[name])
         tables[name] = table
-    return Problem(rules, domains, tables, groups, gold)
+    return InferenceProblem(rules, domains, tables, groups, gold)
 
 
 class _Entities:
@@ -81,33 +89,35 @@ class _Entities:
         self.domains = listed_domains(predicates)
         self._labels = {p.axes[-1].name for p in predicates if p.labels is not None}
         for database in databases:
-            for kind in database.domains.keys() & self.domains.keys():
-                for name in database.domains[kind]:
-                    self.domains[kind].setdefault(name, len(self.domains[kind]))
-        self._listed = {kind: set(domain) for kind, domain in self.domains.items() if domain}
+            for type_name in database.domains.keys() & self.domains.keys():
+                for name in database.domains[type_name]:
+                    self.domains[type_name].setdefault(name, len(self.domains[type_name]))
+        self._listed = {
+            type_name: set(domain) for type_name, domain in self.domains.items() if domain
+        }
         # A fitted file lists the labels that it saw. That does not bar their names elsewhere.
         seen_labels = {p.axes[axis].name for p in predicates for axis in p.exclusive}
         self._reserved = self._listed.keys() - (seen_labels if rules.fitted else self._labels)
         self.strays: dict[str, tuple[str, Statement]] = {}
 
-    def add(self, kind: str, name: str, source: Statement, at: int | None = None) -> int:
-        domain = self.domains[kind]
+    def add(self, type_name: str, name: str, source: Statement, at: int | None = None) -> int:
+        domain = self.domains[type_name]
         if name in domain:
             return domain[name]
         at = max(0, source.text.find(name, source.text.find("("))) if at is None else at
-        if kind in self._labels:
-            raise source.error(f"'{name}' is not a {kind}.", suggest(name, domain), at)
+        if type_name in self._labels:
+            raise source.error(f"'{name}' is not a {type_name}.", suggest(name, domain), at)
         for other, listed in self._listed.items():
             if (
                 name in listed
                 and other in self._reserved
-                and (kind in self._listed or not name.isdecimal())
+                and (type_name in self._listed or not name.isdecimal())
             ):
-                cause = f"'{name}' has type {other}, but this argument needs type {kind}."
-                remedy = f"Check the order of the arguments, or list it under '{kind}' too."
+                cause = f"'{name}' has type {other}, but this argument needs type {type_name}."
+                remedy = f"Check the order of the arguments, or list it under '{type_name}' too."
                 raise source.error(cause, remedy, at)
-        if kind in self._listed:
-            self.strays.setdefault(kind, (name, source))
+        if type_name in self._listed:
+            self.strays.setdefault(type_name, (name, source))
         return domain.setdefault(name, len(domain))
 
     def index(self, facts: Sequence[Fact]) -> dict[str, list[tuple[int, tuple[int, ...]]]]:

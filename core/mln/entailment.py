@@ -15,7 +15,7 @@ from structkit.core.logic.grounding import Grounder
 from structkit.core.logic.rules import Rule
 from structkit.core.logic.tables import Table, Values, flat_index
 from structkit.core.mln.network import GroundNetwork, NetworkBuilder
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.mln.violations import failing_rows
 from structkit.core.structures.factor_graph import Indices, offsets
 
@@ -26,7 +26,7 @@ class Contradiction(NamedTuple):
     rules: Sequence[Rule]
 
 
-def with_entailed_facts(problem: Problem) -> Problem | Contradiction:
+def with_entailed_facts(problem: InferenceProblem) -> InferenceProblem | Contradiction:
     """Return the problem with the entailed atoms among its facts.
 
     Hard rules are grounded and propagated. One that is too large for that is applied by joins
@@ -48,7 +48,7 @@ def with_entailed_facts(problem: Problem) -> Problem | Contradiction:
 
 
 def _ground_what_fits(
-    problem: Problem, rules: Sequence[Rule]
+    problem: InferenceProblem, rules: Sequence[Rule]
 ) -> tuple[GroundNetwork | None, Sequence[Rule]]:
     try:
         parts = NetworkBuilder(problem, rules)
@@ -65,7 +65,7 @@ def _ground_what_fits(
     return parts.build(grounder), too_large
 
 
-def with_decided(network: GroundNetwork, reduced: Reduced) -> Problem:
+def with_decided(network: GroundNetwork, reduced: Reduced) -> InferenceProblem:
     """Return the network's problem with the atoms that propagation decided among its facts."""
     problem, graph = network.problem, network.graph
     live_counts = np.diff(offsets(reduced.live)[graph.starts])
@@ -80,7 +80,9 @@ def with_decided(network: GroundNetwork, reduced: Reduced) -> Problem:
     return problem
 
 
-def chain_forwards(problem: Problem, rules: Sequence[Rule]) -> Problem | Contradiction:
+def chain_forwards(
+    problem: InferenceProblem, rules: Sequence[Rule]
+) -> InferenceProblem | Contradiction:
     """Apply rules until they add no fact. Clauses with `exists` or a count are passed over."""
     clauses = [clause for rule in rules for clause in rule.clauses(problem.domains)]
     clauses = [c for c in clauses if all(isinstance(member, Literal) for member in c.members)]
@@ -106,7 +108,9 @@ def chain_forwards(problem: Problem, rules: Sequence[Rule]) -> Problem | Contrad
     return problem
 
 
-def _with_facts(problem: Problem, name: str, atoms: Indices, values: Values) -> Problem:
+def _with_facts(
+    problem: InferenceProblem, name: str, atoms: Indices, values: Values
+) -> InferenceProblem:
     if not len(atoms):
         return problem
     table = problem.facts[name]

@@ -7,7 +7,7 @@ from structkit.core.formats.facts import Database
 from structkit.core.logic.rule_sets import RuleSet
 from structkit.core.logic.vocabulary import Field, Predicate
 from structkit.core.mln.building import build_problem
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 
 
 def labelled_problems(
@@ -16,7 +16,7 @@ def labelled_problems(
     closed: Sequence[str],
     world: str,
     reporter: Reporter,
-) -> list[Problem]:
+) -> list[InferenceProblem]:
     """Return a problem for each pair of facts and labels.
 
     Unlisted atoms are labelled false for the `closed` predicates, and for the Boolean ones that no
@@ -34,17 +34,21 @@ def labelled_problems(
     return [problem.closing([*never_false, *can_be_false]) for problem in problems]
 
 
-def with_seen_labels(problems: Sequence[Problem]) -> list[Predicate]:
+def with_seen_labels(problems: Sequence[InferenceProblem]) -> list[Predicate]:
     """Return the predicates, with the examples' labels listed for the queried exclusive arguments.
 
     Those labels occur in no fact, so inference would otherwise not know them.
     """
     predicates = problems[0].rules.predicates
     inferred = {name for problem in problems for name, t in problem.facts.items() if not t.complete}
-    kinds = {predicates[n].axes[axis].name for n in inferred for axis in predicates[n].exclusive}
+    type_names = {
+        predicates[n].axes[axis].name for n in inferred for axis in predicates[n].exclusive
+    }
     fields = {
-        kind: Field(kind, dict.fromkeys(name for p in problems for name in p.domains[kind]))
-        for kind in kinds
+        type_name: Field(
+            type_name, dict.fromkeys(name for p in problems for name in p.domains[type_name])
+        )
+        for type_name in type_names
     }
     return [
         Predicate(

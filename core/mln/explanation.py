@@ -13,7 +13,7 @@ from structkit.core.logic.weights import Slots
 from structkit.core.mln.features import ground_features
 from structkit.core.mln.graph_marginals import InferenceOptions, chances_and_odds, graph_marginals
 from structkit.core.mln.network import relevant_rules
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.mln.soft_evidence import held_log_marginals
 from structkit.core.structures.factor_graph import FactorGraph
 
@@ -22,7 +22,7 @@ _SHORTEST_RUN = 0.1  # seconds
 
 
 def leave_rules_out(
-    problem: Problem, name: str, atom: int, options: InferenceOptions, reporter: Reporter
+    problem: InferenceProblem, name: str, atom: int, options: InferenceOptions, reporter: Reporter
 ) -> dict[Rule, float]:
     """Return each rule's move of an unknown atom. It is infinite for a rule that entails it."""
     slots, rules = Slots(hard_weight=0), relevant_rules(problem)

@@ -14,12 +14,12 @@ from structkit.core.logic.rules import Rule
 from structkit.core.logic.tables import Values
 from structkit.core.logic.weights import Slots
 from structkit.core.mln.network import GroundNetwork, NetworkBuilder
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.structures.factor_graph import FactorGraphBuilder, Indices
 
 
 @dataclass(frozen=True)
-class Features:
+class RuleFeatures:
     """`network` has no soft rule's scores. `counts[unary score, slot]`, a sparse matrix, adds them.
 
     Each soft grounding has a variable that says whether it holds, so all scores are unary.
@@ -34,7 +34,7 @@ class Features:
         return self.network.graph.scores + added
 
 
-def ground_features(problem: Problem, rules: Sequence[Rule], slots: Slots) -> Features:
+def ground_features(problem: InferenceProblem, rules: Sequence[Rule], slots: Slots) -> RuleFeatures:
     """Return the features of these rules, numbered by `slots`. Raises TooLargeToGround."""
     parts = NetworkBuilder(problem, rules)
     grounder = _FeatureGrounder(parts.builder, parts.world, slots)
@@ -44,7 +44,9 @@ def ground_features(problem: Problem, rules: Sequence[Rule], slots: Slots) -> Fe
     variables, labels, numbers = np.hstack(grounder.places)
     places = network.graph.starts[variables] + labels, numbers
     shape = len(network.graph.scores), len(slots.values)
-    return Features(network, sparse.csr_array((np.concatenate(grounder.amounts), places), shape))
+    return RuleFeatures(
+        network, sparse.csr_array((np.concatenate(grounder.amounts), places), shape)
+    )
 
 
 class _FeatureGrounder(Grounder):

@@ -15,14 +15,14 @@ from structkit.core.logic.formulas import Atom, Term, walk
 from structkit.core.logic.rule_sets import RuleSet, RuleText
 from structkit.core.logic.statements import Statement
 from structkit.core.logic.vocabulary import listed_domains
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.mln.violations import broken_hard_rules
 
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _SHOWN = 5  # warnings of one kind
 
 
-def rule_warnings(problem: Problem) -> Iterator[str]:
+def rule_warnings(problem: InferenceProblem) -> Iterator[str]:
     """Warn of the rules that move nothing, and the hard ones that the facts break."""
     for rule in problem.rules.rules:
         if not any(atoms_of(clause.members) for clause in rule.clauses(problem.domains)):
@@ -35,12 +35,12 @@ def rule_warnings(problem: Problem) -> Iterator[str]:
 def name_warnings(rules: RuleSet, databases: Sequence[Database]) -> Iterator[str]:
     """Warn of names that look like another entity, or like the other kind of term."""
     entities: dict[str, dict[str, Statement | None]] = {
-        kind: dict.fromkeys(domain)
-        for kind, domain in listed_domains(rules.predicates.values()).items()
+        type_name: dict.fromkeys(domain)
+        for type_name, domain in listed_domains(rules.predicates.values()).items()
     }
     for database in databases:
-        for kind in database.domains.keys() & entities.keys():
-            entities[kind] |= dict.fromkeys(database.domains[kind])
+        for type_name in database.domains.keys() & entities.keys():
+            entities[type_name] |= dict.fromkeys(database.domains[type_name])
         for fact in database.facts:
             for axis, name in zip(fact.predicate.axes, fact.constants, strict=True):
                 entities[axis.name].setdefault(name, fact.source)
@@ -53,10 +53,10 @@ def name_warnings(rules: RuleSet, databases: Sequence[Database]) -> Iterator[str
 def declaration_warnings(rules: RuleSet, text: RuleText) -> Iterator[str]:
     """Warn of lists of entities that no predicate takes, and declarations like mistyped rules."""
     types = Counter(axis.name for predicate in rules.predicates.values() for axis in predicate.axes)
-    for kind in text.domains:
-        if kind not in types:
-            cause = f"no predicate has the type '{kind}', so its list is unused."
-            yield f"{text.path}: {cause} {suggest(kind, list(types))}"
+    for type_name in text.domains:
+        if type_name not in types:
+            cause = f"no predicate has the type '{type_name}', so its list is unused."
+            yield f"{text.path}: {cause} {suggest(type_name, list(types))}"
     used = {n.predicate for rule in rules.rules for n in walk(rule.body) if isinstance(n, Atom)}
     variables = {variable.name for rule in rules.rules for variable in rule.variables}
     for name, source in rules.declarations.items():
@@ -73,7 +73,9 @@ def _in_two_types(
 ) -> Iterator[str]:
     """Without lists of entities, this is the only sign of arguments in the wrong order."""
     labels = {p.axes[axis].name for p in rules.predicates.values() for axis in p.exclusive}
-    for one, other in combinations([kind for kind in entities if kind not in labels], 2):
+    for one, other in combinations(
+        [type_name for type_name in entities if type_name not in labels], 2
+    ):
         for name, here in entities[one].items():
             if here and (there := entities[other].get(name)) and not name.isdecimal():
                 yield (
@@ -94,8 +96,8 @@ def _mistaken_terms(
         for term in rule.variables:
             # One letter is a variable by custom, even where entities are single letters too.
             if term.name in entities[term.type] and (term.type in labels or len(term.name) > 1):
-                kind = "label" if term.type in labels else term.type
-                yield f"{place}: '{term.name}' is a variable here; in quotes it is the {kind}."
+                type_name = "label" if term.type in labels else term.type
+                yield f"{place}: '{term.name}' is a variable here; in quotes it is the {type_name}."
         for term in constants_of(rule.body):
             if (
                 term.type not in labels
@@ -112,21 +114,23 @@ def _variables_in_facts(
 ) -> Iterator[str]:
     """Warn of `!Smokes(x)` among facts whose other entities are not in lower case."""
     variables = {(term.type, term.name) for rule in rules.rules for term in rule.variables}
-    for kind, names in entities.items():
+    for type_name, names in entities.items():
         lower_case = [name for name in names if name[:1].islower()]
-        if len(lower_case) == len(names) or any((kind, n) not in variables for n in lower_case):
+        if len(lower_case) == len(names) or any(
+            (type_name, n) not in variables for n in lower_case
+        ):
             continue
         for name in lower_case:
             source = names[name]
             if source and len(name) == 1:  # for a longer name, the rule gets the warning
-                cause = f"'{name}' is one {kind} here, and not a variable."
+                cause = f"'{name}' is one {type_name} here, and not a variable."
                 yield f"{source.place}: {cause} What holds for all of them is a hard rule."
                 break
 
 
 def _twins(entities: dict[str, dict[str, Statement | None]]) -> Iterator[str]:
     """Warn of two entities that are spellings of one name or number."""
-    for kind, names in entities.items():
+    for type_name, names in entities.items():
         spellings: dict[object, str] = {}
         for name, source in names.items() if any(names.values()) else ():
             is_number = _DECIMAL.fullmatch(name)
@@ -134,7 +138,7 @@ def _twins(entities: dict[str, dict[str, Statement | None]]) -> Iterator[str]:
             first = spellings.setdefault(meaning, name)
             if first != name and source is not None:
                 how = "their zeros" if is_number else "letter case or Unicode form"
-                cause = f"'{name}' is not the same {kind} as '{first}': they differ in {how}."
+                cause = f"'{name}' is not the same {type_name} as '{first}': they differ in {how}."
                 yield f"{source.place}: {cause}"
 
 

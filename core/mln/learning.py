@@ -18,8 +18,8 @@ from structkit.core.logic.weights import Slots, default_hard_weight
 from structkit.core.metrics.atoms import FitScores, fit_scores
 from structkit.core.mln.entailment import Contradiction, with_entailed_facts
 from structkit.core.mln.likelihood import ExactExample, GroundExample, PseudoExample
-from structkit.core.mln.problem import Problem
-from structkit.core.mln.weight_search import SearchOptions, Weights, find_weights
+from structkit.core.mln.problem import InferenceProblem
+from structkit.core.mln.weight_search import LearnedWeights, SearchOptions, find_weights
 
 METHODS = ("auto", "exact", "pseudo-likelihood", "mean-field")
 _FOLDS = 3
@@ -30,7 +30,7 @@ _PSEUDO_TIGHTNESS = 5**0.5
 _BASE_RATE_TIGHTNESS = 0.1
 
 
-class Example(Protocol):
+class TrainingLoss(Protocol):
     """Labelled atoms, and a loss on them. `weights` has a value for each slot."""
 
     gold: Values
@@ -63,7 +63,7 @@ class Learned:
 @dataclass(frozen=True)
 class _Learner:
     method: str
-    examples: Sequence[Example]
+    examples: Sequence[TrainingLoss]
     rules: Sequence[Rule]
     slots: Slots
     settings: Settings | None = None
@@ -72,7 +72,7 @@ class _Learner:
     def name(self) -> str:
         return self.settings.aggregate if self.settings else self.method
 
-    def fit(self, examples: Sequence[Example], search: SearchOptions) -> Weights:
+    def fit(self, examples: Sequence[TrainingLoss], search: SearchOptions) -> LearnedWeights:
         each = [example.sizes() for example in examples]
         sizes = {
             rule: float(np.mean([found.get(rule, 0) for found in each])) for rule in self.rules
@@ -109,7 +109,7 @@ class _Learner:
 
 
 def learn(
-    problems: Sequence[Problem],
+    problems: Sequence[InferenceProblem],
     method: str,
     settings: Settings,
     aggregates: Sequence[str],
@@ -132,7 +132,7 @@ def learn(
 
 def _is_literal(rule: Rule) -> bool:
     body = rule.body
-    if isinstance(body, Connective) and body.kind == "not":
+    if isinstance(body, Connective) and body.operator == "not":
         body = body.parts[0]
     return isinstance(body, Atom) and not rule.plus
 
@@ -142,7 +142,7 @@ def _merit(scores: FitScores) -> tuple[float, float]:
 
 
 def _by_grounding(
-    problems: Sequence[Problem], method: str, search: SearchOptions
+    problems: Sequence[InferenceProblem], method: str, search: SearchOptions
 ) -> _Learner | None:
     """Return a learner by likelihood or pseudo-likelihood; None if `auto` needs mean field."""
     rules, slots = problems[0].rules.rules, Slots(hard_weight=0)
@@ -180,7 +180,7 @@ def _by_grounding(
     return None
 
 
-def _by_mean_field(problems: Sequence[Problem], settings: Settings) -> _Learner:
+def _by_mean_field(problems: Sequence[InferenceProblem], settings: Settings) -> _Learner:
     from structkit.core.mln.mean_field_learning import MeanFieldExample  # imports torch
 
     rules = problems[0].rules.rules
@@ -197,7 +197,7 @@ def _by_mean_field(problems: Sequence[Problem], settings: Settings) -> _Learner:
     return _Learner("mean-field", examples, rules, slots, settings)
 
 
-def priors(problem: Problem, queried: Sequence[str]) -> list[Rule]:
+def priors(problem: InferenceProblem, queried: Sequence[str]) -> list[Rule]:
     """Return a rule `p(x1, ...)` as the base rate of each queried Boolean predicate with none."""
     rules, covered, added = problem.rules, set(), []
     for rule in rules.rules:

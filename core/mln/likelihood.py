@@ -21,7 +21,7 @@ from structkit.core.logic.weights import Slots
 from structkit.core.mln.features import ground_features
 from structkit.core.mln.graph_marginals import InferenceOptions, chances_and_odds, graph_marginals
 from structkit.core.mln.network import relevant_rules
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.mln.soft_evidence import held_log_marginals
 from structkit.core.structures.factor_graph import FactorGraph, ranges
 
@@ -31,7 +31,7 @@ _SECONDS_TO_SAMPLE = 2.0
 class GroundExample:
     """An example's features, and its graph with the labels fixed. Raises TooLargeToGround."""
 
-    def __init__(self, problem: Problem, slots: Slots) -> None:
+    def __init__(self, problem: InferenceProblem, slots: Slots) -> None:
         self.slots = slots
         self.features = ground_features(problem, relevant_rules(problem), slots)
         self.network = network = self.features.network

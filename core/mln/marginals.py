@@ -16,12 +16,12 @@ from structkit.core.mln.entailment import Contradiction, with_entailed_facts
 from structkit.core.mln.graph_marginals import InferenceOptions, chances_and_odds, graph_marginals
 from structkit.core.mln.network import GroundNetwork, ground, relevant_rules
 from structkit.core.mln.probing import ground_for_exact
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 
 METHODS = ("auto", "exact", "sample", "mean-field")
 _HELD = 0.02  # soft evidence is met if its probability is this near
 
-Place = tuple[str, tuple[int, ...]]
+IndexedAtom = tuple[str, tuple[int, ...]]
 """An atom: its predicate, and its entities' numbers."""
 
 
@@ -52,10 +52,10 @@ class Answers:
 
 
 def infer(
-    problem: Problem,
+    problem: InferenceProblem,
     settings: Settings,
     options: InferenceOptions,
-    explain: Place | None = None,
+    explain: IndexedAtom | None = None,
     reporter: Reporter = SILENT,
 ) -> Answers:
     """Answer the queries by `options.method`, one of `METHODS`. `settings` are for mean field."""
@@ -76,7 +76,7 @@ def infer(
     return _by_mean_field(problem, settings, explain, reporter)
 
 
-def _no_world(problem: Problem, status: str, conflict: Sequence[Rule]) -> Answers:
+def _no_world(problem: InferenceProblem, status: str, conflict: Sequence[Rule]) -> Answers:
     unknown = np.full(len(problem.gold), np.nan)
     return Answers(status, unknown, unknown, conflict=conflict)
 
@@ -92,7 +92,10 @@ def _counts(facts: int, exact: int, sample: int = 0, mean_field: int = 0) -> dic
 
 
 def _by_grounding(
-    network: GroundNetwork, options: InferenceOptions, explain: Place | None, reporter: Reporter
+    network: GroundNetwork,
+    options: InferenceOptions,
+    explain: IndexedAtom | None,
+    reporter: Reporter,
 ) -> Answers:
     problem, graph, cells = network.problem, network.graph, network.query_cells()
     rows = np.flatnonzero(cells >= 0)
@@ -140,7 +143,7 @@ def _warn_of_sampling(estimate: Estimate, reporter: Reporter) -> None:
 
 
 def _by_mean_field(
-    problem: Problem, settings: Settings, explain: Place | None, reporter: Reporter
+    problem: InferenceProblem, settings: Settings, explain: IndexedAtom | None, reporter: Reporter
 ) -> Answers:
     from structkit.core.mln.mean_field import run_updates  # only this method needs opt_einsum
 

@@ -9,7 +9,7 @@ import numpy as np
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.inference.mean_field.convergence import Unsettled
 from structkit.core.inference.mean_field.messages import Message, PlanContext
-from structkit.core.inference.mean_field.plan import Plan
+from structkit.core.inference.mean_field.plan import StepPlan
 from structkit.core.inference.mean_field.tensors import Backend, Tensor
 from structkit.core.inference.mean_field.updates import Evidence, MeanField, Tensors
 from structkit.core.logic.rules import Rule
@@ -17,7 +17,7 @@ from structkit.core.logic.settings import Settings
 from structkit.core.logic.tables import Values
 from structkit.core.logic.weighing import weighted_clauses
 from structkit.core.logic.weights import Slots, default_hard_weight
-from structkit.core.mln.problem import Problem, check_atoms
+from structkit.core.mln.problem import InferenceProblem, check_atoms
 
 _TINY = 1e-300
 
@@ -26,7 +26,7 @@ class TensorNetwork:
     """A problem's tensors on a backend, ready to run under any weights."""
 
     def __init__(
-        self, problem: Problem, settings: Settings, slots: Slots, backend: Backend
+        self, problem: InferenceProblem, settings: Settings, slots: Slots, backend: Backend
     ) -> None:
         self.problem, self.settings, self.backend = problem, settings, backend
         rules, sizes = problem.rules, problem.sizes
@@ -46,7 +46,7 @@ class TensorNetwork:
             self_groundings=settings.self_groundings,
         )
         weighted = [slots.assign(clause, problem.domains) for clause in clauses]
-        plan = Plan(weighted, rules.predicates, context)
+        plan = StepPlan(weighted, rules.predicates, context)
         self.inputs, evidence = {}, {}
         for name in targets:
             check_atoms(rules, name, sizes)
@@ -90,7 +90,7 @@ class Updates:
 
 
 def run_updates(
-    problem: Problem,
+    problem: InferenceProblem,
     settings: Settings,
     explain: tuple[str, tuple[int, ...]] | None = None,
     reporter: Reporter = SILENT,

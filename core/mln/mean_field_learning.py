@@ -12,11 +12,11 @@ from structkit.core.logic.tables import Values
 from structkit.core.logic.weights import Slots
 from structkit.core.mln.logicmp.backend import TorchBackend
 from structkit.core.mln.mean_field import TensorNetwork
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 
 
 class MeanFieldExample:
-    def __init__(self, problem: Problem, settings: Settings, slots: Slots) -> None:
+    def __init__(self, problem: InferenceProblem, settings: Settings, slots: Slots) -> None:
         backend = TorchBackend(torch.float64, torch.device("cpu"))
         self._network = TensorNetwork(problem, settings, slots, backend)
         self._settings, self._slots = settings, slots

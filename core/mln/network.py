@@ -14,7 +14,7 @@ from structkit.core.logic.rules import Rule
 from structkit.core.logic.tables import Table, Values, flat_index
 from structkit.core.logic.vocabulary import Predicate
 from structkit.core.logic.weights import check_weight_count
-from structkit.core.mln.problem import Problem, check_atoms
+from structkit.core.mln.problem import InferenceProblem, check_atoms
 from structkit.core.structures.factor_graph import FactorGraph, FactorGraphBuilder, Indices
 
 _SECONDS_TO_EXPLAIN = 5.0
@@ -28,7 +28,7 @@ class GroundNetwork:
     scores and NaN elsewhere. `constraints` gives each hard rule's range of constraint numbers.
     """
 
-    problem: Problem
+    problem: InferenceProblem
     world: World
     graph: FactorGraph
     stated: Values
@@ -74,7 +74,7 @@ class GroundNetwork:
 class NetworkBuilder:
     """Makes the variables that the queries and some rules need. A `Grounder` adds the rules."""
 
-    def __init__(self, problem: Problem, rules: Iterable[Rule]) -> None:
+    def __init__(self, problem: InferenceProblem, rules: Iterable[Rule]) -> None:
         self.problem, self.builder = problem, FactorGraphBuilder()
         used = {queried.predicate for queried in problem.queries}
         used.update(*(rule.predicate_names for rule in rules))
@@ -139,7 +139,7 @@ class NetworkBuilder:
         return variables
 
 
-def ground(problem: Problem, rules: Sequence[Rule]) -> GroundNetwork:
+def ground(problem: InferenceProblem, rules: Sequence[Rule]) -> GroundNetwork:
     """Return the network of these rules. Raises TooLargeToGround."""
     refuse_hopeless(problem, rules)
     parts = NetworkBuilder(problem, rules)
@@ -149,7 +149,7 @@ def ground(problem: Problem, rules: Sequence[Rule]) -> GroundNetwork:
     return parts.build(grounder)
 
 
-def refuse_hopeless(problem: Problem, rules: Sequence[Rule]) -> None:
+def refuse_hopeless(problem: InferenceProblem, rules: Sequence[Rule]) -> None:
     """Refuse rules that are plainly too large, before millions of variables are made for them.
 
     A clause of atoms about which there is no fact keeps all of its groundings.
@@ -170,7 +170,7 @@ def refuse_hopeless(problem: Problem, rules: Sequence[Rule]) -> None:
                 check_groundings(rule, bindings(clause.variables))
 
 
-def relevant_rules(problem: Problem) -> list[Rule]:
+def relevant_rules(problem: InferenceProblem) -> list[Rule]:
     """Return the hard rules, and the soft ones that unknown atoms link to a query."""
     unknown = [name for name, table in problem.facts.items() if not _certain(table).complete]
     linked = problem.linked_to_queries(unknown)

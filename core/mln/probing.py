@@ -21,7 +21,7 @@ from structkit.core.logic.tables import Rows
 from structkit.core.mln.entailment import Contradiction, chain_forwards, with_decided
 from structkit.core.mln.graph_marginals import exact_tree
 from structkit.core.mln.network import GroundNetwork, NetworkBuilder, ground, refuse_hopeless
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 from structkit.core.structures.factor_graph import FactorGraphBuilder, Flags
 
 _SAMPLE = 2**17  # groundings of one clause; fewer once four samples' worth have been seen
@@ -60,7 +60,7 @@ class _SamplingGrounder(Grounder):
         return may_decide
 
 
-def ground_for_exact(problem: Problem, rules: Sequence[Rule]) -> GroundNetwork:
+def ground_for_exact(problem: InferenceProblem, rules: Sequence[Rule]) -> GroundNetwork:
     """Return the network of these rules, or raise UsageError if a sample is already too dense."""
     refuse_hopeless(problem, rules)
     known = problem

@@ -27,7 +27,7 @@ class Queried(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class InferenceProblem:
     """`gold` has a label or NaN for each query. Inference never reads it."""
 
     rules: RuleSet
@@ -75,7 +75,7 @@ class Problem:
             linked.update(*[names & passable for names in links if names & linked])
         return linked
 
-    def closing(self, names: Sequence[str]) -> "Problem":
+    def closing(self, names: Sequence[str]) -> "InferenceProblem":
         """Return the problem with these predicates' unlisted atoms queried too, as gold false."""
         queries, count = list(self.queries), len(self.gold)
         for name, _, listed in (queried for queried in self.queries if queried.predicate in names):

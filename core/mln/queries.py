@@ -90,14 +90,14 @@ def _lower_case_types(rules: RuleSet, known: Database, asked: Database) -> set[s
     listed = listed_domains(rules.predicates.values())
     if rules.dialect not in ("alchemy", "pracmln"):
         return set(listed)
-    names = [(kind, name) for kind, domain in listed.items() for name in domain]
-    names += [(kind, name) for kind, domain in known.domains.items() for name in domain]
+    names = [(type_name, name) for type_name, domain in listed.items() for name in domain]
+    names += [(type_name, name) for type_name, domain in known.domains.items() for name in domain]
     names += [(term.type, term.name) for rule in rules.rules for term in constants_of(rule.body)]
     for fact in [*known.facts, *(query for query in asked.facts if query.value != 1)]:
         names += zip((axis.name for axis in fact.predicate.axes), fact.constants, strict=True)
     # A variable needs entities to range over, so a type that has none takes the name as one.
-    without_entities = listed.keys() - {kind for kind, _ in names}
-    return {kind for kind, name in names if name[:1].islower()} | without_entities
+    without_entities = listed.keys() - {type_name for type_name, _ in names}
+    return {type_name for type_name, name in names if name[:1].islower()} | without_entities
 
 
 def split_database(database: Database, names: Iterable[str]) -> tuple[Database, Database]:

@@ -44,13 +44,13 @@ def is_conjunctive_normal_form(rule: Rule) -> bool:
     )
 
 
-def _parts(formula: Formula, kind: str) -> list[Formula]:
-    if isinstance(formula, Connective) and formula.kind == kind:
-        return [inner for part in formula.parts for inner in _parts(part, kind)]
+def _parts(formula: Formula, operator: str) -> list[Formula]:
+    if isinstance(formula, Connective) and formula.operator == operator:
+        return [inner for part in formula.parts for inner in _parts(part, operator)]
     return [formula]
 
 
 def _is_literal(formula: Formula) -> bool:
-    if isinstance(formula, Connective) and formula.kind == "not":
+    if isinstance(formula, Connective) and formula.operator == "not":
         formula = formula.parts[0]
     return isinstance(formula, Atom | Equal)

@@ -12,10 +12,10 @@ from structkit.core.logic.clauses import Member
 from structkit.core.logic.formulas import Atom, Literal, quote
 from structkit.core.logic.rules import Clause
 from structkit.core.logic.tables import Rows, Table
-from structkit.core.mln.problem import Problem
+from structkit.core.mln.problem import InferenceProblem
 
 
-def broken_hard_rules(problem: Problem) -> Iterator[str]:
+def broken_hard_rules(problem: InferenceProblem) -> Iterator[str]:
     """Yield a warning for each such rule, which names one broken grounding.
 
     This is advice, and no proof of the contrary: it passes over clauses with `exists` or a count,
@@ -36,7 +36,7 @@ def broken_hard_rules(problem: Problem) -> Iterator[str]:
                     break
 
 
-def failing_rows(problem: Problem, clause: Clause, undecided: Atom | None = None) -> Rows:
+def failing_rows(problem: InferenceProblem, clause: Clause, undecided: Atom | None = None) -> Rows:
     """Return the groundings whose literals are all known to fail; `undecided` may be unknown.
 
     Each literal gets a table of its own, in which whatever is not certain satisfies it.

@@ -30,7 +30,7 @@ class SearchOptions:
     reporter: Reporter = SILENT
 
 
-class Weights(NamedTuple):
+class LearnedWeights(NamedTuple):
     """A value for each slot, and the weight of each rule that was learnt."""
 
     values: Values
@@ -54,7 +54,7 @@ def find_weights(
     slots: Slots,
     search: SearchOptions,
     pooling: float = 0.0,
-) -> Weights:
+) -> LearnedWeights:
     """Minimise `loss`, which returns its total over `atoms` atoms and its gradient for each slot.
 
     `sizes` says how far each rule moves an atom at weight 1. A weight is learnt, and penalised, in
@@ -72,7 +72,7 @@ def find_weights(
     scales = np.concatenate([[0], units[owners[1:]]])
     written = np.array(slots.values)
     if not units.any():
-        return Weights(written, {})
+        return LearnedWeights(written, {})
     evaluations = itertools.count(1)
     signs = np.sign([rule.weight or 0.0 for rule in rules]) * (units > 0)
 
@@ -95,4 +95,4 @@ def find_weights(
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
     shared = best[1 : 1 + len(rules)] + pooling * best[0] * signs
     learnt = {rule: float(shared[n] * units[n]) for n, rule in enumerate(rules) if units[n]}
-    return Weights(weights_of(best), learnt)
+    return LearnedWeights(weights_of(best), learnt)

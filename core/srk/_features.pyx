@@ -46,17 +46,13 @@ cdef class Table:
 
     def find(self, const int32_t[:, ::1] rows):
         """Return the number of each row, or -1."""
-        if rows.shape[1] != self.width:
-            raise ValueError("the rows have another width")
-        result = np.empty(rows.shape[0], np.int32)
-        cdef int32_t[::1] numbers = result
-        cdef Py_ssize_t i
-        for i in range(rows.shape[0]):
-            numbers[i] = self.rows.find(&rows[i, 0])
-        return result
+        return self.numbers_of(rows, adding=False)
 
     def add(self, const int32_t[:, ::1] rows):
         """Add the rows that are new, and return the number of each."""
+        return self.numbers_of(rows, adding=True)
+
+    cdef numbers_of(self, const int32_t[:, ::1] rows, bint adding):
         if rows.shape[1] != self.width:
             raise ValueError("the rows have another width")
         result = np.empty(rows.shape[0], np.int32)
@@ -64,7 +60,7 @@ cdef class Table:
         cdef Py_ssize_t i
         with nogil:
             for i in range(rows.shape[0]):
-                numbers[i] = self.rows.add(&rows[i, 0])
+                numbers[i] = self.rows.add(&rows[i, 0]) if adding else self.rows.find(&rows[i, 0])
         return result
 
     def hashes(self):

@@ -9,7 +9,7 @@ import numpy as np
 from structkit.core.base.parallel import chunked
 from structkit.core.srk.calibration import Calibration
 from structkit.core.srk.explanation import Change, weigh_changes
-from structkit.core.srk.scores import PairScores, Scorer, class_scores
+from structkit.core.srk.scores import PairScorer, PairScores, class_scores
 from structkit.core.srk.workers import map_with
 from structkit.core.structures.pair import Pair
 
@@ -44,7 +44,7 @@ class Decision:
 class Classifier:
     """A scorer with its `classes`; or, for regression, with none and a `score_range`."""
 
-    scorer: Scorer
+    scorer: PairScorer
     classes: list[str]
     summary: Mapping[str, object]
     calibration: Calibration | None = None

@@ -6,7 +6,10 @@ targets. The rules that both instances match then weigh a product over the disti
     unequal words, n times on both sides     n! lam^2n, and 0 if the counts differ
     equal words, a and b times               sum over i of C(a, i) C(b, i) i! lam^2i
 
-So k-gram pairs meet only within a bucket of the same unequal doubles. One value takes time in
+Take "a b" -> "b a" and "c b" -> "b c" at k = 2. Both sides have the doubles (a, c) and (b, b) once.
+The first weighs lam^2 and the second 1 + lam^2, so the kernel is lam^2 + lam^4.
+
+Two k-gram pairs meet only within a bucket of the same unequal doubles. One value takes time in
 proportion to the k-gram pairs, however many rules there are.
 """
 
@@ -15,7 +18,7 @@ from numpy.typing import NDArray
 
 from structkit.core.base import limits
 from structkit.core.srk import _closed_form
-from structkit.core.srk.corpus import Corpus
+from structkit.core.srk.corpus import PairCorpus
 
 
 def most_gram_pairs(k: int) -> int:
@@ -24,7 +27,12 @@ def most_gram_pairs(k: int) -> int:
 
 
 def closed_form(
-    rows: Corpus, i: NDArray[np.int64], columns: Corpus, j: NDArray[np.int64], k: int, lam: float
+    rows: PairCorpus,
+    i: NDArray[np.int64],
+    columns: PairCorpus,
+    j: NDArray[np.int64],
+    k: int,
+    lam: float,
 ) -> NDArray[np.float64]:
     """Return the kernel of `rows` pair `i[n]` and `columns` pair `j[n]`, for each n."""
     heights, widths = rows.windows(k)[i], columns.windows(k)[j]

@@ -68,7 +68,7 @@ def lacks_spaces(pairs: Sequence[Pair]) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Corpus:
+class PairCorpus:
     """Pairs as word numbers. Sentence 2i is the source of pair i, and 2i + 1 its target.
 
     Sentence j is `tokens[offsets[j]:offsets[j + 1]]`, and every number is below `n_words`.
@@ -86,11 +86,11 @@ class Corpus:
         words: list[int] = self.tokens[self.offsets[index] : self.offsets[index + 1]].tolist()
         return words
 
-    def part(self, start: int, stop: int) -> "Corpus":
+    def part(self, start: int, stop: int) -> "PairCorpus":
         """Return the pairs from `start` up to `stop`, with the same word numbers."""
         offsets = self.offsets[2 * start : 2 * stop + 1]
         tokens = self.tokens[offsets[0] : offsets[-1]]
-        return Corpus(self.pairs[start:stop], tokens, offsets - offsets[0], self.n_words)
+        return PairCorpus(self.pairs[start:stop], tokens, offsets - offsets[0], self.n_words)
 
     def bags(self) -> csr_array:
         """Return how often each sentence has each word, with shape (sentences, words)."""
@@ -112,7 +112,7 @@ class Corpus:
 
 def encode(
     pairs: Sequence[Pair], config: KernelConfig, known: Mapping[str, int]
-) -> tuple[Corpus, dict[str, int]]:
+) -> tuple[PairCorpus, dict[str, int]]:
     """Number the pairs' words as in `known`; return the corpus and the words that were new."""
     stem = _stemmer() if config.stem and not config.chars else None
     new: dict[str, int] = {}
@@ -134,4 +134,4 @@ def encode(
             tokens.extend(map(numbers.__getitem__, words))
             offsets.append(len(tokens))
     arrays = np.array(tokens, np.int32), np.array(offsets, np.int64)
-    return Corpus(pairs, *arrays, n_words=len(known) + len(new)), new
+    return PairCorpus(pairs, *arrays, n_words=len(known) + len(new)), new

@@ -15,8 +15,8 @@ from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.base.reporting import Reporter
 from structkit.core.srk.config import ClassifierConfig
-from structkit.core.srk.corpus import Corpus, encode
-from structkit.core.srk.families import Family, Rules, blocks
+from structkit.core.srk.corpus import PairCorpus, encode
+from structkit.core.srk.families import Family, RewritingRules, blocks
 from structkit.core.srk.features import renumber_columns
 from structkit.core.srk.linear_scorer import FamilyWeights, LinearScorer, families_of
 from structkit.core.srk.overlap import N_TERMS, measure_overlap, quadratic_terms
@@ -41,7 +41,7 @@ class _Group:
     scale: float
 
     def is_within(self, largest_k: int) -> bool:
-        return not isinstance(self.family, Rules) or self.family.k <= largest_k
+        return not isinstance(self.family, RewritingRules) or self.family.k <= largest_k
 
 
 class Design:
@@ -85,14 +85,14 @@ class Design:
     def _add_family(
         self,
         family: Family,
-        corpus: Corpus,
+        corpus: PairCorpus,
         repeats: Repeats,
         threads: int | None,
         reporter: Reporter,
     ) -> csr_array:
         parts = blocks(family, corpus)
         unlisted = np.flatnonzero(np.isinf(np.concatenate([part.bounds for part in parts])))
-        if isinstance(family, Rules) and len(unlisted):
+        if isinstance(family, RewritingRules) and len(unlisted):
             first = corpus.pairs[unlisted[0]]
             cause = f"too many re-writing rules to list at k = {family.k}"
             if self.config.method == "features":
@@ -106,7 +106,7 @@ class Design:
         selection = select_features(family, parts, self.config.min_pairs, most_values, threads)
         selection = _without_repeated_text(selection, family, repeats)
         scale = 1.0
-        if not isinstance(family, Rules):
+        if not isinstance(family, RewritingRules):
             scale = self.config.edits**0.5
         elif not family.normalize and selection.mean_square:
             # Raw values run into the thousands, where one grid of C would suit no length.
@@ -154,7 +154,7 @@ def _count_columns(matrix: csr_array) -> NDArray[np.int32]:
 def _without_repeated_text(selection: Selection, family: Family, repeats: Repeats) -> Selection:
     """Leave out the features that would give away a pair or a sentence that is repeated."""
     is_private = repeats.of_one_pair(selection.values)
-    if isinstance(family, Rules):
+    if isinstance(family, RewritingRules):
         is_private |= repeats.quoting_one_sentence(selection.features, selection.values)
     features = selection.features[~is_private]
     numbers = np.full(len(is_private), -1, np.int32)
@@ -164,8 +164,8 @@ def _without_repeated_text(selection: Selection, family: Family, repeats: Repeat
 
 
 def _common_words_first(
-    corpus: Corpus, vocabulary: dict[str, int], repeats: Repeats, config: ClassifierConfig
-) -> tuple[Corpus, list[str], int]:
+    corpus: PairCorpus, vocabulary: dict[str, int], repeats: Repeats, config: ClassifierConfig
+) -> tuple[PairCorpus, list[str], int]:
     """Return the corpus renumbered, its words, and how many of those `min_pairs` pairs have.
 
     Such words come first, and sorted: numbered as they appear, they would spell out the sentences.
@@ -179,7 +179,7 @@ def _common_words_first(
     return replace(corpus, tokens=numbers[corpus.tokens]), words, int(is_common.sum())
 
 
-def _rarities(corpus: Corpus, n_common: int) -> NDArray[np.float64]:
+def _rarities(corpus: PairCorpus, n_common: int) -> NDArray[np.float64]:
     """Return each common word's inverse document frequency, and last that of any other word."""
     sentences_having = np.append(_count_columns(corpus.bags())[:n_common], 0)
     rarities: NDArray[np.float64] = np.log((2 * len(corpus) + 1) / (sentences_having + 1))

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structkit.core.srk.config import KernelConfig
-from structkit.core.srk.corpus import Corpus, tokenize
+from structkit.core.srk.corpus import PairCorpus, tokenize
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ def _spell(word: str) -> str:
 
 
 def weigh_changes(
-    corpus: Corpus, index: int, terms: Iterable[Terms], config: KernelConfig
+    corpus: PairCorpus, index: int, terms: Iterable[Terms], config: KernelConfig
 ) -> list[Change]:
     """Return the changes of one pair that have any weight, the heaviest first."""
     source, target = corpus.sentence(2 * index), corpus.sentence(2 * index + 1)
@@ -63,8 +63,8 @@ def weigh_changes(
     source_words, target_words = tokenize(pair.source, config), tokenize(pair.target, config)
 
     changes = [Change((), (), for_order)]
-    for kind, *ends in SequenceMatcher(None, source, target).get_opcodes():
-        if kind == "equal":
+    for opcode, *ends in SequenceMatcher(None, source, target).get_opcodes():
+        if opcode == "equal":
             continue
         old = _take_changed(source, range(ends[0], ends[1]), deleted)
         new = _take_changed(target, range(ends[2], ends[3]), inserted)

@@ -20,7 +20,7 @@ from scipy.sparse import csr_array
 
 from structkit.core.srk import _features
 from structkit.core.srk._features import Table
-from structkit.core.srk.corpus import Corpus
+from structkit.core.srk.corpus import PairCorpus
 from structkit.core.srk.features import count_grams, squared_norms, view
 
 DELETED, INSERTED, CHANGED, EXCHANGED = -1, -2, -3, -4
@@ -32,10 +32,10 @@ _LARGEST_COUNT = 1e15
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class PairBlock:
     """A run of pairs, with a bound on each one's features: infinity if too many to list."""
 
-    corpus: Corpus
+    corpus: PairCorpus
     bounds: NDArray[np.float64]
 
 
@@ -55,18 +55,18 @@ class Family(Protocol):
     def width(self) -> int:
         """The numbers in one feature."""
 
-    def bounds(self, corpus: Corpus) -> NDArray[np.float64]:
+    def bounds(self, corpus: PairCorpus) -> NDArray[np.float64]:
         """Return a bound on each pair's features, or infinity if they are too many to list."""
 
-    def listing(self, block: Block) -> Listing:
+    def listing(self, block: PairBlock) -> Listing:
         """Return the features of a block's pairs."""
 
 
-def blocks(family: Family, corpus: Corpus) -> list[Block]:
+def blocks(family: Family, corpus: PairCorpus) -> list[PairBlock]:
     """Cut a corpus into runs whose features take little memory."""
     bounds = family.bounds(corpus)
     return [
-        Block(corpus.part(start, stop), bounds[start:stop])
+        PairBlock(corpus.part(start, stop), bounds[start:stop])
         for start, stop in runs(np.where(np.isfinite(bounds), bounds, 0), _BLOCK_FEATURES)
     ]
 
@@ -79,7 +79,7 @@ def runs(sizes: NDArray[np.float64], budget: float) -> Iterator[tuple[int, int]]
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class RewritingRules:
     """The re-writing rules of one length, so that the dot product of two pairs is their kernel.
 
     With `normalize` a pair's values have unit length, and the dot product is a cosine.
@@ -97,7 +97,7 @@ class Rules:
     def width(self) -> int:
         return 2 * self.k
 
-    def bounds(self, corpus: Corpus) -> NDArray[np.float64]:
+    def bounds(self, corpus: PairCorpus) -> NDArray[np.float64]:
         windows = corpus.windows(self.k)
         literal = windows.prod(axis=1)
         room = np.asarray(_PAIR_CELLS // (self.width + 4) - literal, float)
@@ -107,7 +107,7 @@ class Rules:
         bounds: NDArray[np.float64] = literal + wildcards
         return bounds
 
-    def listing(self, block: Block) -> Listing:
+    def listing(self, block: PairBlock) -> Listing:
         corpus, listed = block.corpus, np.isfinite(block.bounds)
         grams, rules = Table(self.k), Table(self.width)
         counts = count_grams(corpus, grams, corpus.windows(self.k) * listed[:, None])
@@ -133,12 +133,12 @@ class Edits:
     name = "edits"
     width = 3
 
-    def bounds(self, corpus: Corpus) -> NDArray[np.float64]:
+    def bounds(self, corpus: PairCorpus) -> NDArray[np.float64]:
         deleted, inserted = (np.diff(words.indptr).astype(float) for words in changes(corpus))
         bounds = deleted * inserted + 2 * (deleted + inserted)
         return np.where(bounds <= _PAIR_CELLS // (self.width + 4), bounds, np.inf)
 
-    def listing(self, block: Block) -> Listing:
+    def listing(self, block: PairBlock) -> Listing:
         deleted, inserted = changes(block.corpus)
         n_deleted, n_inserted = np.diff(deleted.indptr), np.diff(inserted.indptr)
         pairs = np.arange(len(block.corpus))
@@ -172,7 +172,7 @@ class Edits:
         return Listing(table, csr_array((values, (rows, columns)), (len(pairs), len(table))))
 
 
-def changes(corpus: Corpus) -> tuple[csr_array, csr_array]:
+def changes(corpus: PairCorpus) -> tuple[csr_array, csr_array]:
     """Return how many copies of each word each pair deletes, and how many it inserts."""
     bags = corpus.bags()
     surplus = bags[0::2] - bags[1::2]
@@ -180,8 +180,8 @@ def changes(corpus: Corpus) -> tuple[csr_array, csr_array]:
 
 
 def _edit_rows(
-    kind: int, first: NDArray[np.int32], second: NDArray[np.int32] | int = -1
+    edit_type: int, first: NDArray[np.int32], second: NDArray[np.int32] | int = -1
 ) -> NDArray[np.int32]:
     rows = np.empty((len(first), Edits.width), np.int32)
-    rows[:, 0], rows[:, 1], rows[:, 2] = kind, first, second
+    rows[:, 0], rows[:, 1], rows[:, 2] = edit_type, first, second
     return rows

@@ -10,6 +10,10 @@ counts the rules with m >= 1 aligned wildcards, times lam^m. A rule is stored as
 source pattern and then the target pattern. Words are their numbers; a source wildcard is -1 minus
 the target position that it aligns with, and a target wildcard is -1.
 
+At k = 2, the pair "a b" -> "b a" has three rules with wildcards: `* b -> b *`, `a * -> * a`, and
+the swap of any two words. The pair "c b" -> "b c" shares the first and the last of them, and
+neither k-gram. So their kernel is 0 + lam^2 + lam^4.
+
 Repeated words multiply the rules: two windows of 8 equal words match 1,441,729. Such a pair is
 left unlisted, and its values come from the closed form.
 """
@@ -26,7 +30,7 @@ from structkit.core.srk import _features
 from structkit.core.srk._features import Sparse, Table
 from structkit.core.srk.closed_form import closed_form, most_gram_pairs
 from structkit.core.srk.config import KernelConfig
-from structkit.core.srk.corpus import Corpus
+from structkit.core.srk.corpus import PairCorpus
 
 _ALWAYS_LISTED = 20_000
 """So few rules are listed even where the closed form would be quicker, as explanations use them."""
@@ -44,10 +48,10 @@ class Matrices(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Features:
+class KernelFeatures:
     """A corpus's features at one length. `diagonal` is each pair's kernel with itself."""
 
-    corpus: Corpus
+    corpus: PairCorpus
     k: int
     grams: Table
     rules: Table
@@ -56,7 +60,9 @@ class Features:
     diagonal: NDArray[np.float64]
 
 
-def find_features(corpus: Corpus, k: int, config: KernelConfig, partners: int) -> Features:
+def find_features(
+    corpus: PairCorpus, k: int, config: KernelConfig, partners: int
+) -> KernelFeatures:
     """List the rules of each pair for which that pays, given how many pairs it will meet."""
     windows = corpus.windows(k)
     grams, rules = Table(k), Table(2 * k)
@@ -87,10 +93,10 @@ def find_features(corpus: Corpus, k: int, config: KernelConfig, partners: int) -
     if not (in_range := diagonal < 1e300).all():
         cause = f"this pair's kernel at k = {k} is too large for a floating-point number."
         raise corpus.pairs[int(in_range.argmin())].error(cause, "Use a smaller lam or k.")
-    return Features(corpus, k, grams, rules, matrices, listed, diagonal)
+    return KernelFeatures(corpus, k, grams, rules, matrices, listed, diagonal)
 
 
-def count_grams(corpus: Corpus, grams: Table, windows: NDArray[np.int64]) -> csr_array:
+def count_grams(corpus: PairCorpus, grams: Table, windows: NDArray[np.int64]) -> csr_array:
     """Return how often each sentence has each k-gram among its first `windows`, numbering them."""
     starts = np.concatenate([[0], windows.cumsum()]).astype(np.int32)
     numbers = _features.number_grams(grams, corpus.tokens, corpus.offsets, starts)
@@ -142,25 +148,25 @@ def view(
     return Sparse(np.asarray(starts, np.int32), np.asarray(columns, np.int32), matrix.data)
 
 
-class Index:
+class InvertedIndex:
     """The columns of a Gram matrix at one length: for each k-gram and rule, who has it."""
 
-    def __init__(self, corpus: Corpus, k: int, config: KernelConfig) -> None:
+    def __init__(self, corpus: PairCorpus, k: int, config: KernelConfig) -> None:
         self.config = config
         self.features = find_features(corpus, k, config, len(corpus))
         self.postings = Matrices(*(matrix.T.tocsr() for matrix in self.features.matrices))
 
-    def features_of(self, rows: Corpus) -> Features:
+    def features_of(self, rows: PairCorpus) -> KernelFeatures:
         return find_features(rows, self.features.k, self.config, len(self.features.corpus))
 
-    def numbers(self, rows: Features) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    def numbers(self, rows: KernelFeatures) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Return the numbers here of another corpus's k-grams and rules; -1 for those unseen."""
         return (
             rows.grams.numbers_in(self.features.grams),
             rows.rules.numbers_in(self.features.rules),
         )
 
-    def fill(self, out: NDArray[np.float64], rows: Features, first: int = 0) -> None:
+    def fill(self, out: NDArray[np.float64], rows: KernelFeatures, first: int = 0) -> None:
         """Write the kernel of `len(out)` pairs of `rows`, from `first` on, with every column."""
         columns, part = self.features, slice(first, first + len(out))
         grams, rules = (None, None) if rows is columns else self.numbers(rows)

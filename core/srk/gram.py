@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from structkit.core.base.parallel import chunked, parallel_map
 from structkit.core.srk.config import KernelConfig
-from structkit.core.srk.corpus import Corpus, encode
-from structkit.core.srk.features import Features, Index
+from structkit.core.srk.corpus import PairCorpus, encode
+from structkit.core.srk.features import InvertedIndex, KernelFeatures
 from structkit.core.srk.workers import check_threads, map_with
 from structkit.core.structures.pair import Pair
 
@@ -30,7 +30,7 @@ class Gram:
 
     def __init__(
         self,
-        columns: Corpus,
+        columns: PairCorpus,
         vocabulary: Mapping[str, int],
         config: KernelConfig,
         weights: Mapping[int, float] | None = None,
@@ -41,7 +41,7 @@ class Gram:
         longest = columns.sizes().min(axis=1).max(initial=0)
         self.weights = {k: weight for k, weight in weights.items() if k <= longest}
         self.block_rows = min(_BLOCK_ROWS, max(1, _BLOCK_CELLS // max(1, len(columns))))
-        self._indexes: list[Index] | None = None
+        self._indexes: list[InvertedIndex] | None = None
         self._lock = threading.Lock()
 
     @classmethod
@@ -54,18 +54,20 @@ class Gram:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
 
-    def indexes(self, threads: int | None = 1) -> list[Index]:
+    def indexes(self, threads: int | None = 1) -> list[InvertedIndex]:
         """Return one index for each length that some column is long enough for."""
         with self._lock:
             if self._indexes is None:
-                build = partial(Index, self.columns, config=self.config)
+                build = partial(InvertedIndex, self.columns, config=self.config)
                 self._indexes = list(parallel_map(build, self.weights, threads=threads))
             return self._indexes
 
-    def encode(self, pairs: Sequence[Pair]) -> Corpus:
+    def encode(self, pairs: Sequence[Pair]) -> PairCorpus:
         return encode(pairs, self.config, self.vocabulary)[0]
 
-    def values(self, rows: Iterable[Features], count: int, first: int = 0) -> NDArray[np.float64]:
+    def values(
+        self, rows: Iterable[KernelFeatures], count: int, first: int = 0
+    ) -> NDArray[np.float64]:
         """Return `count` rows of the matrix from `first` on, from their features for each index."""
         total = np.zeros((count, len(self.columns)))
         part = np.empty_like(total)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from structkit.core.srk._features import Table
 from structkit.core.srk.config import ClassifierConfig
 from structkit.core.srk.explanation import Terms
-from structkit.core.srk.features import Features, Index
+from structkit.core.srk.features import InvertedIndex, KernelFeatures
 from structkit.core.srk.gram import Gram
 from structkit.core.srk.overlap import word_recall_and_precision
 from structkit.core.srk.scores import PairScores
@@ -54,7 +54,9 @@ class KernelScorer:
 
         return PairScores(corpus, totals, terms, complete)
 
-    def _terms(self, index: Index, rows: Features, pair: int, machine: int) -> list[Terms]:
+    def _terms(
+        self, index: InvertedIndex, rows: KernelFeatures, pair: int, machine: int
+    ) -> list[Terms]:
         """Return the rules without wildcards and those with, each summed over the support pairs."""
         scaled = self.support[:, machine] * self.gram.weights[rows.k] * index.features.listed
         if self.config.normalize:  # a self-value is 0, or at least 1

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array, vstack
 
 from structkit.core.srk._features import Table
 from structkit.core.srk.config import ClassifierConfig
-from structkit.core.srk.corpus import Corpus, encode
+from structkit.core.srk.corpus import PairCorpus, encode
 from structkit.core.srk.explanation import Terms
-from structkit.core.srk.families import Edits, Family, Rules, blocks
+from structkit.core.srk.families import Edits, Family, RewritingRules, blocks
 from structkit.core.srk.features import renumber_columns
 from structkit.core.srk.overlap import measure_overlap, quadratic_terms
 from structkit.core.srk.scores import PairScores
@@ -21,7 +21,7 @@ from structkit.core.structures.pair import Pair
 
 def families_of(config: ClassifierConfig, lengths: Iterable[int]) -> list[Family]:
     """Return the edits, and then the rules of each length."""
-    return [Edits(), *(Rules(k, config.lam, config.normalize) for k in lengths)]
+    return [Edits(), *(RewritingRules(k, config.lam, config.normalize) for k in lengths)]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class FamilyWeights:
         """Leave the table out of a pickle; a worker builds its own."""
         return FamilyWeights, (self.family, self.features, self.weights)
 
-    def values(self, corpus: Corpus) -> tuple[csr_array, NDArray[np.bool_]]:
+    def values(self, corpus: PairCorpus) -> tuple[csr_array, NDArray[np.bool_]]:
         """Return the pairs' values of the known features, and which pairs could be listed."""
         parts, listed = [], []
         for block in blocks(self.family, corpus):
@@ -56,7 +56,7 @@ class FamilyWeights:
         span = slice(values.indptr[pair], values.indptr[pair + 1])
         numbers = values.indices[span]
         weights = values.data[span] * self.weights[numbers, machine]
-        return Terms(self.features[numbers], weights, isinstance(self.family, Rules))
+        return Terms(self.features[numbers], weights, isinstance(self.family, RewritingRules))
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from structkit.core.base.files import PathArg
 from structkit.core.srk.calibration import Calibration
 from structkit.core.srk.classifier import Classifier
 from structkit.core.srk.config import ClassifierConfig
-from structkit.core.srk.corpus import Corpus
-from structkit.core.srk.families import Rules
+from structkit.core.srk.corpus import PairCorpus
+from structkit.core.srk.families import RewritingRules
 from structkit.core.srk.gram import Gram
 from structkit.core.srk.kernel_scorer import KernelScorer
 from structkit.core.srk.linear_scorer import FamilyWeights, LinearScorer, families_of
@@ -53,7 +53,7 @@ def save_classifier(path: PathArg, classifier: Classifier) -> None:
         summary=dict(classifier.summary),
         classes=classifier.classes,
         words=scorer.words,
-        rule_lengths=[family.k for family in families if isinstance(family, Rules)],
+        rule_lengths=[family.k for family in families if isinstance(family, RewritingRules)],
         calibration=classifier.calibration,
         score_range=classifier.score_range,
     )
@@ -121,7 +121,7 @@ def _kernel_scorer(
     _require(((tokens >= 0) & (tokens < len(stored.words))).all())
     _require(set(lengths) <= set(stored.config.lengths))
     # The texts are gone, but an error about a support pair should still name the file.
-    columns = Corpus([Pair((), (), path=path)] * n_pairs, tokens, offsets, len(stored.words))
+    columns = PairCorpus([Pair((), (), path=path)] * n_pairs, tokens, offsets, len(stored.words))
     vocabulary = {word: number for number, word in enumerate(stored.words)}
     return KernelScorer(
         config=stored.config,

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from structkit.core.base.parallel import chunked
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.srk.config import KernelConfig
-from structkit.core.srk.corpus import Corpus, encode
-from structkit.core.srk.families import Rules, runs
+from structkit.core.srk.corpus import PairCorpus, encode
+from structkit.core.srk.families import RewritingRules, runs
 from structkit.core.srk.gram import Gram
 from structkit.core.structures.pair import Pair
 
@@ -66,14 +66,16 @@ def nearest(
     )
 
 
-def _index_bytes(corpus: Corpus, config: KernelConfig) -> NDArray[np.float64]:
+def _index_bytes(corpus: PairCorpus, config: KernelConfig) -> NDArray[np.float64]:
     """Estimate each pair's memory in an index, which lists its k-grams and its wildcard rules."""
     total = np.zeros(len(corpus))
     longest = corpus.sizes().min(axis=1).max()
     for k in config.lengths:
         if k <= longest:
             windows = corpus.windows(k)
-            wildcards = Rules(k, config.lam, config.normalize).bounds(corpus) - windows.prod(axis=1)
+            wildcards = RewritingRules(k, config.lam, config.normalize).bounds(
+                corpus
+            ) - windows.prod(axis=1)
             total += (wildcards + windows.sum(axis=1)) * (8 * k + 48)
     return np.minimum(total, _PART_BYTES / 8)
 

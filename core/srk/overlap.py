@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from structkit.core.srk._features import Table
-from structkit.core.srk.corpus import Corpus
+from structkit.core.srk.corpus import PairCorpus
 from structkit.core.srk.families import changes
 from structkit.core.srk.features import count_grams
 
@@ -20,7 +20,9 @@ _TYPICAL_RARITY = 8
 """The rarity of one or two content words, at which an amount of text counts as a half."""
 
 
-def word_recall_and_precision(corpus: Corpus, rarity: NDArray[np.float64]) -> NDArray[np.float64]:
+def word_recall_and_precision(
+    corpus: PairCorpus, rarity: NDArray[np.float64]
+) -> NDArray[np.float64]:
     """Return each pair's recall and precision of words, plain and then weighted by `rarity`.
 
     The last rarity stands for all later words. An empty `rarity` gives two zeros.
@@ -30,7 +32,7 @@ def word_recall_and_precision(corpus: Corpus, rarity: NDArray[np.float64]) -> ND
 
 
 def measure_overlap(
-    corpus: Corpus, words: Sequence[str], rarity: NDArray[np.float64]
+    corpus: PairCorpus, words: Sequence[str], rarity: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Return `N_MEASURES` numbers for each pair, each about between 0 and 1.
 
@@ -81,7 +83,7 @@ def _weighted(bags: csr_array, rarity: NDArray[np.float64]) -> csr_array:
     return csr_array((bags.data * weights, bags.indices, bags.indptr), bags.shape)
 
 
-def _gram_bags(corpus: Corpus, k: int) -> csr_array:
+def _gram_bags(corpus: PairCorpus, k: int) -> csr_array:
     return count_grams(corpus, Table(k), corpus.windows(k))
 
 
@@ -98,7 +100,7 @@ def _letter_trigrams(present: list[int], words: Sequence[str]) -> csr_array:
     return csr_array((np.ones(len(rows)), places), (len(words), len(numbers)))
 
 
-def _shares_in_order(corpus: Corpus) -> NDArray[np.float64]:
+def _shares_in_order(corpus: PairCorpus) -> NDArray[np.float64]:
     common = [
         longest_common_subsequence(corpus.sentence(2 * i), corpus.sentence(2 * i + 1))
         for i in range(len(corpus))

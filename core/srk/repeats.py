@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from structkit.core.srk.corpus import Corpus
+from structkit.core.srk.corpus import PairCorpus
 
 
 class Repeats:
     """Numbers a corpus's sentences and pairs, so that equal ones have equal numbers."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: PairCorpus) -> None:
         known: dict[bytes, int] = {}
         texts = (tokens.tobytes() for tokens in np.split(corpus.tokens, corpus.offsets[1:-1]))
         numbers = [known.setdefault(text, len(known)) for text in texts]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structkit.core.srk.config import ClassifierConfig
-from structkit.core.srk.corpus import Corpus
+from structkit.core.srk.corpus import PairCorpus
 from structkit.core.srk.explanation import Terms
 from structkit.core.structures.pair import Pair
 
@@ -21,13 +21,13 @@ class PairScores:
     has too many to list.
     """
 
-    corpus: Corpus
+    corpus: PairCorpus
     values: NDArray[np.float64]  # (pairs, machines)
     terms: Callable[[int, int], list[Terms]]
     complete: NDArray[np.bool_]
 
 
-class Scorer(Protocol):
+class PairScorer(Protocol):
     @property
     def config(self) -> ClassifierConfig: ...
 

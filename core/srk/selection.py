@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, vstack
 
 from structkit.core.base.parallel import parallel_map
 from structkit.core.srk._features import Table
-from structkit.core.srk.families import Block, Family, Listing
+from structkit.core.srk.families import Family, Listing, PairBlock
 from structkit.core.srk.features import renumber_columns
 
 _MOST_COUNTERS = 2**26
@@ -34,7 +34,11 @@ class Selection:
 
 
 def select_features(
-    family: Family, blocks: Sequence[Block], min_pairs: int, most_values: int, threads: int | None
+    family: Family,
+    blocks: Sequence[PairBlock],
+    min_pairs: int,
+    most_values: int,
+    threads: int | None,
 ) -> Selection:
     """Return the features that `min_pairs` pairs have; or more pairs, to fit in `most_values`."""
     bound = sum(block.bounds[np.isfinite(block.bounds)].sum() for block in blocks)

@@ -21,7 +21,7 @@ _MOST_SWEEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class SVMProblem:
     """Some `rows` of a float32 matrix, and a target and a relative cost for each of them.
 
     Columns where `usable` is 0 keep a weight of 0. `one_sided` chooses the SVM's loss.
@@ -36,15 +36,15 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
-class Solution:
+class SVMSolution:
     weights: NDArray[np.float64]
     duals: NDArray[np.float64]
     converged: bool
 
 
 def solve(
-    problem: Problem, penalties: Iterable[float], seed: int, tolerance: float = 0.02
-) -> Iterator[Solution]:
+    problem: SVMProblem, penalties: Iterable[float], seed: int, tolerance: float = 0.02
+) -> Iterator[SVMSolution]:
     """Yield the solution for each penalty C, which multiplies the costs. Rising C is quickest.
 
     A solution is reached when the root mean square of the dual gradient is below `tolerance`.
@@ -66,4 +66,4 @@ def solve(
             converged = squared_gradient < tolerance**2
             if converged:
                 break
-        yield Solution(weights.copy(), duals.copy(), converged)
+        yield SVMSolution(weights.copy(), duals.copy(), converged)

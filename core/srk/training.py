@@ -20,7 +20,7 @@ from structkit.core.srk.evaluation import pearson
 from structkit.core.srk.labels import as_number
 from structkit.core.srk.linear_scorer import LinearScorer
 from structkit.core.srk.scores import class_scores
-from structkit.core.srk.solver import Problem, Solution, solve
+from structkit.core.srk.solver import SVMProblem, SVMSolution, solve
 from structkit.core.srk.targets import Targets, find_targets
 from structkit.core.srk.workers import check_threads, map_with
 from structkit.core.structures.pair import Pair
@@ -54,11 +54,11 @@ class _Task:
 
     def fit(
         self, rows: Indices, usable: NDArray[np.float32], penalties: Sequence[float], machine: int
-    ) -> Iterator[Solution]:
+    ) -> Iterator[SVMSolution]:
         """Yield one machine's solution on the given rows, for each penalty."""
         values, costs = self.targets.values[machine, rows], self.targets.costs[rows]
         is_svm = bool(self.targets.classes)
-        problem = Problem(self.design.matrix, rows, usable, values, costs, one_sided=is_svm)
+        problem = SVMProblem(self.design.matrix, rows, usable, values, costs, one_sided=is_svm)
         return solve(problem, penalties, self.design.config.seed)
 
     def score_fold(self, held_out: Indices, k: int, penalties: list[float]) -> NDArray[np.float64]:

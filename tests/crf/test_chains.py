@@ -14,7 +14,7 @@ from structkit.core.crf.chains.config import ChainConfig
 from structkit.core.crf.chains.constrained import SentenceProblems
 from structkit.core.crf.chains.lbfgs import minimise
 from structkit.core.crf.chains.likelihood import Likelihood
-from structkit.core.crf.chains.model import ChainModel, Columns
+from structkit.core.crf.chains.model import ChainModel, TrainingColumns
 from structkit.core.crf.chains.rule_scores import collect_rule_scores
 from structkit.core.crf.chains.templates import Words, parse_template, word_shape
 from structkit.core.structures.sentence import LabelledSentence
@@ -90,7 +90,7 @@ def test_the_loss_and_its_gradient_equal_enumeration(labels, min_count, monkeypa
     monkeypatch.setattr("structkit.core.crf.chains.likelihood._WORDS_WORTH_A_THREAD", 5)
     sentences = corpus(labels, 25)
     likelihood, random = likelihood_of(sentences, labels, min_count), np.random.default_rng(0)
-    columns = Columns(1, False, list(map(str, range(labels))), TEMPLATES)
+    columns = TrainingColumns(1, False, list(map(str, range(labels))), TEMPLATES)
 
     def enumerated(vector):
         model = ChainModel(columns, likelihood.weights(vector), ChainConfig())
@@ -154,7 +154,7 @@ def test_the_loss_under_rules_equals_enumeration(n_rules, any_tied, tmp_path):
     likelihood = likelihood_of([sentences[number] for number in rules.order], 3, rules=rules)
 
     def enumerated(vector):
-        columns = Columns(1, False, names, TEMPLATES)
+        columns = TrainingColumns(1, False, names, TEMPLATES)
         model = ChainModel(columns, likelihood.weights(vector), ChainConfig())
         total = 0
         for each in sentences:

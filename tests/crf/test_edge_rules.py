@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.crf import solve_scores
 from structkit.core.formats.graphs import parse_graph
@@ -41,7 +41,7 @@ def words(size, pairs=None):
 def test_a_table_allows_what_the_groundings_allow(tmp_path, rule, folds):
     (tmp_path / "r.rules").write_text(rule)
     graph = parse_graph(words(4, [[0, 1], [1, 0], [1, 2], [3, 3], [1, 2]]), Place("g"))
-    folded = Problem(graph, RuleFiles([tmp_path / "r.rules"]).for_graph())
+    folded = LabellingProblem(graph, RuleFiles([tmp_path / "r.rules"]).for_graph())
     grounded = folded.unfolded()
     assert (grounded is not folded) == folds
     assert not (folds and len(folded.factors.constraints))

@@ -27,10 +27,18 @@ from structkit.core.srk.config import ClassifierConfig
 from structkit.core.srk.corpus import encode
 from structkit.core.srk.design import Design
 from structkit.core.srk.explanation import Change, Terms, weigh_changes
-from structkit.core.srk.families import CHANGED, DELETED, EXCHANGED, INSERTED, Edits, Rules, blocks
+from structkit.core.srk.families import (
+    CHANGED,
+    DELETED,
+    EXCHANGED,
+    INSERTED,
+    Edits,
+    RewritingRules,
+    blocks,
+)
 from structkit.core.srk.model_file import load_classifier, save_classifier
 from structkit.core.srk.overlap import longest_common_subsequence, measure_overlap
-from structkit.core.srk.solver import Problem, solve
+from structkit.core.srk.solver import SVMProblem, solve
 from structkit.core.srk.training import train
 from structkit.core.structures.pair import Pair
 
@@ -59,7 +67,7 @@ def noisy(n, labels, seed):
 
 def plain_features(family, source, target):
     """A pair's features from their definition, as the rows of numbers that the families use."""
-    if isinstance(family, Rules):
+    if isinstance(family, RewritingRules):
         values = {}
         for (left, right, links), count in rule_counts(source, target, family.k).items():
             left = [-dict(links)[i] if word is None else word for i, word in enumerate(left, 1)]
@@ -76,7 +84,9 @@ def plain_features(family, source, target):
     return {edit: (square / len(edits)) ** 0.5 for square, edits in kinds for edit in edits}
 
 
-@pytest.mark.parametrize("family", [Edits(), Rules(1, 1, True), Rules(3, 0.5, False)], ids=str)
+@pytest.mark.parametrize(
+    "family", [Edits(), RewritingRules(1, 1, True), RewritingRules(3, 0.5, False)], ids=str
+)
 @pytest.mark.parametrize(
     ("most_values", "most_features"), [(10**6, 10**6), (90, 10**6), (10**6, 9)]
 )
@@ -98,7 +108,7 @@ def test_selection_keeps_the_most_common_features(monkeypatch, family, most_valu
 
 
 def test_colliding_hashes_let_no_rare_feature_in(monkeypatch):
-    family = Rules(2, 1, True)
+    family = RewritingRules(2, 1, True)
     parts = blocks(family, encode(noisy(30, "x", 0), PLAIN, {})[0])
     expected = selection.select_features(family, parts, 2, 10**6, 1).features
     monkeypatch.setattr(selection, "_MOST_COUNTERS", 3)
@@ -141,7 +151,7 @@ def test_the_solver_agrees_with_scikit_learn(one_sided):
     X = (rng.normal(size=(50, 9)) * (rng.random((50, 9)) < 0.5)).astype(np.float32)
     rows, usable = np.arange(10, 50), np.array([1] * 8 + [0], np.float32)
     y, costs = np.sign(X[rows, 0] + rng.normal(size=40)), rng.uniform(0.5, 2, 40)
-    problem = Problem(csr_array(X), rows, usable, y, costs, one_sided)
+    problem = SVMProblem(csr_array(X), rows, usable, y, costs, one_sided)
     for C, solution in zip([0.01, 0.3], solve(problem, [0.01, 0.3], 0, 1e-7), strict=True):
         peer = LinearSVC(C=C, dual=False, tol=1e-9) if one_sided else Ridge(alpha=1 / (2 * C))
         peer.set_params(fit_intercept=False).fit(X[rows, :8].astype(float), y, costs)
@@ -296,7 +306,9 @@ def test_a_model_holds_nothing_that_too_few_pairs_have(tmp_path, min_pairs):
 
 def spelt_sides(scorer):
     """The words that each side of each rule spells."""
-    rules = (known.features for known in scorer.families if isinstance(known.family, Rules))
+    rules = (
+        known.features for known in scorer.families if isinstance(known.family, RewritingRules)
+    )
     sides = (side for features in rules for half in np.hsplit(features, 2) for side in half)
     return {" ".join(scorer.words[word] for word in side if word >= 0) for side in sides}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from structkit.core.constraints.kept_rules import KeptRules
 from structkit.core.constraints.labels import States
-from structkit.core.constraints.problem import Names, Problem
+from structkit.core.constraints.problem import GraphVocabulary, LabellingProblem
 from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.crf.chains.model import COLUMN, ChainModel
 from structkit.core.crf.chains.templates import Words
@@ -26,7 +26,7 @@ class SentenceProblems:
 
     def scored(
         self, model: ChainModel, sentences: Sequence[LabelledSentence], first: int
-    ) -> Iterator[Problem]:
+    ) -> Iterator[LabellingProblem]:
         """Yield a problem for each sentence under a model's scores, with ids from `first` on."""
         words = Words(sentences)
         each = np.split(model.score(words).astype(np.float64), words.starts[1:-1])
@@ -34,7 +34,7 @@ class SentenceProblems:
         for number, (sentence, scores) in enumerate(zip(sentences, each, strict=True), first):
             yield self._problem(sentence, number, scores, transitions)
 
-    def unscored(self, sentences: Sequence[LabelledSentence]) -> Iterator[Problem]:
+    def unscored(self, sentences: Sequence[LabelledSentence]) -> Iterator[LabellingProblem]:
         """Yield a problem for each sentence, with only the scores that the rules give."""
         count = len(self._labels)
         for number, sentence in enumerate(sentences):
@@ -43,11 +43,11 @@ class SentenceProblems:
 
     def kept_rules(self) -> KeptRules:
         """Return the rules that a model stores."""
-        return self._rules.for_graph().keep(Names({COLUMN: States(self._labels)}))
+        return self._rules.for_graph().keep(GraphVocabulary({COLUMN: States(self._labels)}))
 
     def _problem(
         self, sentence: LabelledSentence, number: int, scores: Floats, transitions: Floats
-    ) -> Problem:
+    ) -> LabellingProblem:
         count = len(sentence.words)
         gold, texts = tuple(sentence.labels), tuple(sentence.words)
         nodes = NodeSet(count, None, scores, self._labels, gold, texts)
@@ -55,4 +55,4 @@ class SentenceProblems:
         tables = np.broadcast_to(transitions, (count - 1, *transitions.shape))
         edges = EdgeSet(COLUMN, COLUMN, pairs, "next", scores=tables)
         graph = TypedGraph(number, {COLUMN: nodes}, (edges,), (), Place(self._path, sentence.line))
-        return Problem(graph, self._rules.for_graph(number))
+        return LabellingProblem(graph, self._rules.for_graph(number))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structkit.core.crf.chains._kernels import add_gradient, add_scores, add_slopes
-from structkit.core.crf.chains.model import Floats, Weights
+from structkit.core.crf.chains.model import ChainWeights, Floats
 from structkit.core.crf.chains.rule_scores import RuleScores, TiedSentence
 from structkit.core.crf.chains.templates import Template, Words
 from structkit.core.structures.factor_graph import offsets, ranges
@@ -157,11 +157,11 @@ class Likelihood:
     def _as_vector(self, rows: Floats, transitions: NDArray[np.float64]) -> Floats:
         return np.concatenate([rows[self._places], transitions.ravel()], dtype=np.float32)
 
-    def weights(self, vector: Floats) -> Weights:
+    def weights(self, vector: Floats) -> ChainWeights:
         """Return a vector as a model's weights, without those that are 0."""
         used = np.flatnonzero(vector[: len(self._owners)])
         sizes = np.bincount(self._owners[used], minlength=len(self._keys))
-        return Weights(
+        return ChainWeights(
             cuts=offsets(sizes > 0)[self._template_cuts],
             keys=self._keys[sizes > 0],
             starts=offsets(sizes[sizes > 0]).astype(np.int32),

@@ -22,7 +22,7 @@ COLUMN = "label1"
 Floats: TypeAlias = NDArray[np.float32]
 
 
-class Columns(msgspec.Struct, frozen=True):
+class TrainingColumns(msgspec.Struct, frozen=True):
     """What the training file held, and the templates that were applied to it.
 
     `features` counts the columns between the word and the label. `last_holds_labels` tells whether
@@ -36,7 +36,7 @@ class Columns(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Weights:
+class ChainWeights:
     """The weights of the pairs of a feature and a label, and `transitions[label, next label]`.
 
     Template k has the features `cuts[k]:cuts[k + 1]`, in the order of their `keys`. Feature f has
@@ -50,7 +50,7 @@ class Weights:
     values: Floats
     transitions: Floats
 
-    def check(self, columns: Columns) -> None:
+    def check(self, columns: TrainingColumns) -> None:
         """Raise ValueError unless the arrays fit together; the kernels trust them."""
         count = len(columns.labels)
         shapes = self.cuts.shape, self.starts.shape, self.labels.shape, self.transitions.shape
@@ -80,8 +80,8 @@ _ARRAY_TYPES = {
 
 @dataclass(frozen=True)
 class ChainModel:
-    columns: Columns
-    weights: Weights
+    columns: TrainingColumns
+    weights: ChainWeights
     config: ChainConfig
     rules: KeptRules = field(default_factory=KeptRules)
     summary: dict[str, Any] = field(default_factory=dict)
@@ -122,12 +122,12 @@ class ChainModel:
         archive = load_model(path, KIND)
         manifest = archive.manifest
         with reading_model(path):
-            columns = msgspec.convert(manifest["columns"], Columns)
+            columns = msgspec.convert(manifest["columns"], TrainingColumns)
             arrays: dict[str, Any] = {
-                name: archive.arrays[name].astype(kind, casting="no", copy=False)
-                for name, kind in _ARRAY_TYPES.items()
+                name: archive.arrays[name].astype(dtype, casting="no", copy=False)
+                for name, dtype in _ARRAY_TYPES.items()
             }
-            weights = Weights(**arrays)
+            weights = ChainWeights(**arrays)
             weights.check(columns)
             config = msgspec.convert(manifest["config"], ChainConfig)
             rules = msgspec.convert(manifest["rules"], KeptRules)

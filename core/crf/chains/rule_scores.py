@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from structkit.core.base import limits
-from structkit.core.constraints.problem import Problem
+from structkit.core.constraints.problem import LabellingProblem
 from structkit.core.crf.chains.model import COLUMN, Floats
 from structkit.core.crf.examples import gold_labels
 from structkit.core.inference.elimination import BUDGET, JunctionTree
@@ -27,7 +27,7 @@ _REMEDY = "Train without the rules that count or span many words, and apply thos
 class TiedSentence:
     """A training sentence that its rules make more than a chain."""
 
-    def __init__(self, problem: Problem, gold: Indices) -> None:
+    def __init__(self, problem: LabellingProblem, gold: Indices) -> None:
         self.n_words = len(problem.variables[COLUMN])
         self._graph = problem.factors
         self._gold_cells = self._graph.cells(gold)
@@ -67,7 +67,7 @@ class RuleScores:
     tied: list[TiedSentence]
 
 
-def collect_rule_scores(problems: Iterable[Problem], n_labels: int) -> RuleScores:
+def collect_rule_scores(problems: Iterable[LabellingProblem], n_labels: int) -> RuleScores:
     """Sort sentences that have only their rules' scores into chains and tied ones.
 
     Refuses gold labels that break a constraint, and rules that are too costly to train under.

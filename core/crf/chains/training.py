@@ -15,7 +15,7 @@ from structkit.core.constraints.kept_rules import KeptRules
 from structkit.core.crf.chains.config import ChainConfig
 from structkit.core.crf.chains.lbfgs import minimise
 from structkit.core.crf.chains.likelihood import Likelihood
-from structkit.core.crf.chains.model import ChainModel, Columns, Floats
+from structkit.core.crf.chains.model import ChainModel, Floats, TrainingColumns
 from structkit.core.crf.chains.rule_scores import RuleScores
 from structkit.core.crf.chains.templates import Words, expand_templates, parse_template
 from structkit.core.metrics.labels import label_scores
@@ -32,16 +32,18 @@ class DevSentences(NamedTuple):
     label: Callable[[ChainModel], list[list[str]]]
 
 
-def describe_columns(sentences: Sequence[LabelledSentence], config: ChainConfig) -> Columns:
+def describe_columns(sentences: Sequence[LabelledSentence], config: ChainConfig) -> TrainingColumns:
     labels = {label for sentence in sentences for label in sentence.labels}
     count = len(sentences[0].features)
     overlaps = count > 0 and any(not labels.isdisjoint(each.features[-1]) for each in sentences)
-    return Columns(count, overlaps, sorted(labels), expand_templates(config.templates, count))
+    return TrainingColumns(
+        count, overlaps, sorted(labels), expand_templates(config.templates, count)
+    )
 
 
 def train_chain(
     sentences: Sequence[LabelledSentence],
-    columns: Columns,
+    columns: TrainingColumns,
     config: ChainConfig,
     *,
     rules: KeptRules,

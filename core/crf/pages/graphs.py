@@ -16,7 +16,7 @@ from unicodedata import normalize
 import numpy as np
 
 from structkit.core.crf.chains.templates import word_shape
-from structkit.core.crf.pages.layout import Layout
+from structkit.core.crf.pages.layout import PageGeometry
 from structkit.core.structures.factor_graph import Floats, Indices
 from structkit.core.structures.page import Page
 
@@ -44,7 +44,7 @@ def page_graph(page: Page) -> dict[str, Any]:
     nodes: dict[str, Any] = {"features": []}
     edges = []
     if boxes:
-        layout = Layout(page)
+        layout = PageGeometry(page)
         nodes["features"] = _box_features(page, layout)
         edges = _word_edges(page, layout) if page.of_words else _line_edges(layout)
     if any(box.label is not None for box in boxes):
@@ -64,7 +64,7 @@ def _binned(measures: Measures) -> Rows:
     return [dict.fromkeys(row, 1) for row in zip(*columns, strict=True)]
 
 
-def _box_features(page: Page, layout: Layout) -> Rows:
+def _box_features(page: Page, layout: PageGeometry) -> Rows:
     measures: Measures = {
         "width": (layout.width, _WIDTHS),
         "height": (layout.height, _HEIGHTS),
@@ -83,7 +83,7 @@ def _box_features(page: Page, layout: Layout) -> Rows:
     return rows
 
 
-def _line_measures(layout: Layout) -> Measures:
+def _line_measures(layout: PageGeometry) -> Measures:
     """Return what tells a table's rows apart: white bands across the page, and stacks of lines."""
     measures: Measures = {}
     for name, forwards in (("above", False), ("below", True)):
@@ -129,7 +129,7 @@ def _edge_set(name: str, pairs: Indices, features: Rows | None = None) -> dict[s
     return edges if features is None else edges | {"features": features}
 
 
-def _word_edges(page: Page, layout: Layout) -> list[dict[str, Any]]:
+def _word_edges(page: Page, layout: PageGeometry) -> list[dict[str, Any]]:
     """Join words in OCR's reading order, and to those further off in it that are nearest in sight.
 
     Words tend to have many labels, and an edge feature has a weight for each pair, so they are few.
@@ -146,7 +146,7 @@ def _word_edges(page: Page, layout: Layout) -> list[dict[str, Any]]:
     return edges
 
 
-def _steps(page: Page, layout: Layout) -> list[str]:
+def _steps(page: Page, layout: PageGeometry) -> list[str]:
     """Tell how OCR's order goes from each word to the next."""
     lines = pairwise(box.line for box in page.boxes)
     joined = np.array([one is not None and one == other for one, other in lines], bool)
@@ -161,7 +161,7 @@ def _kind(text: str) -> str:
     return "amount" if digits >= 3 else "number" if digits else "word"
 
 
-def _line_edges(layout: Layout) -> list[dict[str, Any]]:
+def _line_edges(layout: PageGeometry) -> list[dict[str, Any]]:
     """Join all lines that see each other. Their order in the file is no guide: it follows the
     regions and cells, which are often what is to be predicted.
     """

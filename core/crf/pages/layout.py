@@ -54,7 +54,7 @@ class Links:
         return np.append(far_ends, -1)[links], np.append(self.gaps, np.inf)[links]
 
 
-class Layout:
+class PageGeometry:
     """The sides of a page's boxes, and their lines of sight `downwards` and `rightwards`."""
 
     def __init__(self, page: Page) -> None:

@@ -31,7 +31,7 @@ class Operand(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class TensorNode:
     """`operation(backend, *inputs, *settings)`; with no operation, `settings` names an input.
 
     A node is `varying` if it must be computed again at each step. `elements` is per example.
@@ -49,21 +49,21 @@ class TensorProgram:
 
     def __init__(self, largest: int) -> None:
         self.largest = largest
-        self.nodes: list[Node] = []
+        self.nodes: list[TensorNode] = []
         self._numbers: dict[Hashable, int] = {}
 
     def source(self, name: Hashable, elements: int, *, varying: bool = False) -> int:
         """Return the number of the node for an input tensor."""
-        return self._intern(Node(None, (), (name,), varying, elements))
+        return self._intern(TensorNode(None, (), (name,), varying, elements))
 
     def add(
         self, operation: Callable[..., Tensor], inputs: Sequence[int], *settings: Any, elements: int
     ) -> int:
         """Return the number of the node for an operation. Raises TooLarge."""
         varying = any(self.nodes[node].varying for node in inputs)
-        return self._intern(Node(operation, tuple(inputs), settings, varying, elements))
+        return self._intern(TensorNode(operation, tuple(inputs), settings, varying, elements))
 
-    def _intern(self, node: Node) -> int:
+    def _intern(self, node: TensorNode) -> int:
         if node.elements > self.largest:
             raise TooLarge(node.elements)
         number = self._numbers.setdefault(node, len(self.nodes))

@@ -18,7 +18,8 @@ import numpy as np
 
 from structkit.core.inference.cardinality import NEVER, STRONGEST, CountTree, log_chances, log_sum
 from structkit.core.inference.mean_field.log_marginals import LogMarginals, finite_log
-from structkit.core.inference.mean_field.messages import Index, Message, PlanContext
+from structkit.core.inference.mean_field.messages import Message, PlanContext
+from structkit.core.inference.mean_field.operands import TensorIndex
 from structkit.core.inference.mean_field.tensors import Backend, Tensor
 from structkit.core.logic.arithmetic import compare, numbers_of
 from structkit.core.logic.formulas import (
@@ -72,22 +73,22 @@ class CountingClause:
         """Return the shape of a tensor that varies with these terms alone."""
         return tuple(self.context.sizes[v.type] if v in terms else 1 for v in self.variables)
 
-    def index(self, terms: Sequence[Term]) -> Index:
+    def index(self, terms: Sequence[Term]) -> TensorIndex:
         places = [
             ("axis", self.variables.index(term))
             if term.variable
             else ("entity", self.context.domains[term.type][term.name])
             for term in terms
         ]
-        return Index(tuple(places), self.shape(terms), None)
+        return TensorIndex(tuple(places), self.shape(terms), None)
 
     def axes(self, variables: Sequence[Term]) -> tuple[int, ...]:
         return tuple(1 + self.variables.index(variable) for variable in variables)
 
     def named_labels(self, atom: Atom) -> Flags:
-        kind = self.clause.rule.predicates[atom.predicate].axes[-1].name
-        named = [self.context.domains[kind][label.name] for label in atom.labels or ()]
-        return np.isin(np.arange(self.context.sizes[kind]), named)
+        type_name = self.clause.rule.predicates[atom.predicate].axes[-1].name
+        named = [self.context.domains[type_name][label.name] for label in atom.labels or ()]
+        return np.isin(np.arange(self.context.sizes[type_name]), named)
 
     def messages(
         self, backend: Backend, sent: Sequence[Tensor]
@@ -101,10 +102,10 @@ class CountingClause:
             if atom.labels is not None:
                 named = self.named_labels(atom)
                 places = (*index.places, ("axis", len(index.shape)))
-                index = Index(places, (*index.shape, len(named)), None)
+                index = TensorIndex(places, (*index.shape, len(named)), None)
                 tensor = tensor[..., None] * backend.floats(named)
             if not index.places:  # a predicate without arguments
-                index, tensor = Index((), (), None), tensor.reshape(len(tensor))
+                index, tensor = TensorIndex((), (), None), tensor.reshape(len(tensor))
             axes = tuple(range(len(index.shape)))
             yield Message(-1, axes, atom.predicate, index, axes, share, None, rule), tensor
 
@@ -190,22 +191,24 @@ class CountingPass:
                 return self._over_entities(body.negated(), formula.variables, 0, 0)
             return self._over_entities(body, formula.variables, 1, None)
         if isinstance(formula, Connective):
-            return self._connective(formula.kind, [self._evaluate(p, scope) for p in formula.parts])
+            return self._connective(
+                formula.operator, [self._evaluate(p, scope) for p in formula.parts]
+            )
         value = self._atom(formula, scope) if isinstance(formula, Atom) else self._equality(formula)
         return value if formula.positive else value.negated()
 
-    def _connective(self, kind: str, parts: list[_Value]) -> _Value:
-        if kind == "not":
+    def _connective(self, operator: str, parts: list[_Value]) -> _Value:
+        if operator == "not":
             return parts[0].negated()
-        if kind == "implies":
+        if operator == "implies":
             return self._over_parts([parts[0].negated(), parts[1]], 1, None)
-        if kind == "iff":
+        if operator == "iff":
             return self._over_parts(parts, 1, 1).negated()
         if not parts:
-            return self._observed(np.array(kind == "and"))
+            return self._observed(np.array(operator == "and"))
         if len(parts) == 1:
             return parts[0]
-        if kind == "and":
+        if operator == "and":
             return self._over_parts([part.negated() for part in parts], 0, 0)
         return self._over_parts(parts, 1, None)
 
@@ -260,8 +263,8 @@ class CountingPass:
     def _equality(self, equality: Equal) -> _Value:
         if not equality.numeric:
             return self._observed(np.equal(*self._counting.index(equality.terms).arrays()))
-        kind = equality.terms[0].type
-        numbers = numbers_of(self._context.domains[kind], self._context.sizes[kind])
+        type_name = equality.terms[0].type
+        numbers = numbers_of(self._context.domains[type_name], self._context.sizes[type_name])
         index = self._counting.index([term.unshifted for term in equality.terms if term.variable])
         return self._observed(compare(equality, numbers, index.arrays()))
 

@@ -22,23 +22,30 @@ variables that they bind become one axis.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from structkit.core.base import limits
 from structkit.core.base.errors import InputError
 from structkit.core.inference.mean_field.contractions import Operand, TensorProgram, TooLarge
 from structkit.core.inference.mean_field.merging import Sum, merge_products
+from structkit.core.inference.mean_field.operands import (
+    ByIdentity,
+    TensorIndex,
+    compare_numbers,
+    constant,
+    gather,
+    look_up,
+    one_over_sum,
+    same_entities,
+    weights_at,
+)
 from structkit.core.inference.mean_field.tensors import (
     Axes,
-    Backend,
-    Tensor,
     complement,
     product_of_others,
     product_over,
 )
-from structkit.core.logic.arithmetic import compare, numbers_of
+from structkit.core.logic.arithmetic import numbers_of
 from structkit.core.logic.bindings import is_guard
 from structkit.core.logic.clauses import (
     Member,
@@ -58,6 +65,7 @@ _LITERALS = 200
 _DENSE_FACTS = 2**20  # a table of facts up to this size is cheaper as a matrix than joined
 _DENSE_GROUNDINGS = 2**36
 _ROW, _LABEL = 0, 1  # the axis of joined facts, and that of a label set
+_LABEL_TERM = Term("#label", True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,39 +87,6 @@ class PlanContext:
     merge: bool = False
 
 
-class Index(NamedTuple):
-    """Where some terms lie in a tensor, as a key that is equal for equal work.
-
-    Each of `places` is ("entity", position), ("axis", n) for the nth of `shape`, or ("row",
-    variable) for a column of `rows`, which run along the first of `shape`.
-    """
-
-    places: tuple[tuple[str, Any], ...]
-    shape: tuple[int, ...]
-    rows: Rows | None
-
-    @property
-    def plain(self) -> bool:
-        """Whether this is the whole tensor, with its axes in order."""
-        return self.places == tuple(("axis", n) for n in range(len(self.shape)))
-
-    def arrays(self) -> list[Any]:
-        """Return an index array for each term. Together they broadcast to `shape`."""
-        arrays = []
-        for kind, value in self.places:
-            shape = [1] * len(self.shape)
-            if kind == "axis":
-                shape[value] = self.shape[value]
-                entities = np.arange(self.shape[value])
-            elif kind == "row" and self.rows:
-                shape[0] = self.rows.count
-                entities = self.rows.columns[value]
-            else:
-                entities = value
-            arrays.append(np.reshape(entities, shape))
-        return arrays
-
-
 @dataclass(frozen=True, slots=True)
 class Message:
     """Adds `scale * weights[slot]` times a node to a predicate's logits at `index`.
@@ -122,7 +97,7 @@ class Message:
     node: int
     axes: Axes
     predicate: str
-    index: Index
+    index: TensorIndex
     index_axes: Axes
     scale: float
     slot: int | None
@@ -225,12 +200,12 @@ class _Planner:
         for variable in self.clause.counted:
             if variable not in clause_variables(members):  # it still multiplies the groundings
                 ones = (1.0,) * self.context.sizes[variable.type]
-                common.append(self._add(_vector, [], ones, axes=(self._axis(variable),)))
+                common.append(self._add(constant, [], ones, axes=(self._axis(variable),)))
         if plus := self.clause.rule.plus:
             index, axes = self._index(plus)
             weights = self.program.source("weights", 0, varying=True)
-            settings = (_ByIdentity(self.slots), index)
-            common.append(self._add(_weights_at, [weights], *settings, axes=axes))
+            settings = (ByIdentity(self.slots), index)
+            common.append(self._add(weights_at, [weights], *settings, axes=axes))
         return common
 
     def _sole_witness(self, some: Some, atom: Atom) -> list[Operand]:
@@ -252,11 +227,11 @@ class _Planner:
             if variable in atom.terms:
                 continue
             if variable.type in context.masked:
-                operands.append(self._add(_one_over_sum, [self._mask(variable.type)], axes=()))
+                operands.append(self._add(one_over_sum, [self._mask(variable.type)], axes=()))
             else:
                 scale /= max(1, context.sizes[variable.type])
         if not operands:
-            operands.append(self._add(_vector, [], 1.0, axes=()))
+            operands.append(self._add(constant, [], 1.0, axes=()))
         if atom.labels is not None:
             # Adding to the labels that satisfy the literal; "none" stays at 0, so it subtracts.
             inverted = not atom.positive and not rule.predicates[atom.predicate].optional
@@ -271,14 +246,14 @@ class _Planner:
         return Sum((atom.predicate, index), axes, operands, scale)
 
     def _message(
-        self, target: tuple[str, Index], axes: Axes, operands: Sequence[Operand], scale: float
+        self, target: tuple[str, TensorIndex], axes: Axes, operands: Sequence[Operand], scale: float
     ) -> Message:
         result, rule = self.program.einsum(operands, axes, self.sizes), self.clause.rule
         slot = None if rule.plus else int(self.slots)
         predicate, index = target
         return Message(result.node, result.axes, predicate, index, axes, scale, slot, rule)
 
-    def _index(self, terms: Sequence[Term]) -> tuple[Index, Axes]:
+    def _index(self, terms: Sequence[Term]) -> tuple[TensorIndex, Axes]:
         """Return where an atom with these terms lies in its tensor, and the axes of that part."""
         joined = any(term in self.rows.columns for term in terms)
         axes = [_ROW] if joined else []
@@ -293,7 +268,7 @@ class _Planner:
                     axes.append(axis)
                 places.append(("axis", axes.index(axis)))
         shape = tuple(self.sizes[axis] for axis in axes)
-        return Index(tuple(places), shape, self.rows if joined else None), tuple(axes)
+        return TensorIndex(tuple(places), shape, self.rows if joined else None), tuple(axes)
 
     def _axis(self, variable: Term) -> int:
         if variable not in self.axes:
@@ -308,21 +283,21 @@ class _Planner:
 
     def _read(self, node: int, terms: Sequence[Term]) -> Operand:
         index, axes = self._index(terms)
-        return Operand(node, axes) if index.plain else self._add(_gather, [node], index, axes=axes)
+        return Operand(node, axes) if index.plain else self._add(gather, [node], index, axes=axes)
 
-    def _mask(self, kind: str) -> int:
-        return self.program.source(("mask", kind), self.context.sizes[kind])
+    def _mask(self, type_name: str) -> int:
+        return self.program.source(("mask", type_name), self.context.sizes[type_name])
 
     def _masks(self, terms: Sequence[Term]) -> list[Operand]:
         masked = [term for term in dict.fromkeys(terms) if term.type in self.context.masked]
         return [self._read(self._mask(term.type), [term]) for term in masked]
 
     def _label_vector(self, atom: Atom, inverted: bool = False) -> Operand:
-        kind = self.clause.rule.predicates[atom.predicate].axes[-1].name
-        named = {self.context.domains[kind][label.name] for label in atom.labels or ()}
-        self.sizes[_LABEL] = self.context.sizes[kind]
+        type_name = self.clause.rule.predicates[atom.predicate].axes[-1].name
+        named = {self.context.domains[type_name][label.name] for label in atom.labels or ()}
+        self.sizes[_LABEL] = self.context.sizes[type_name]
         values = tuple(float((k in named) != inverted) for k in range(self.sizes[_LABEL]))
-        return self._add(_vector, [], values, axes=(_LABEL,))
+        return self._add(constant, [], values, axes=(_LABEL,))
 
     def _fails(self, member: Member) -> Operand:
         """Return the chance that a member of the clause is false."""
@@ -345,15 +320,15 @@ class _Planner:
         """Return the chance that a literal holds, or that it does not."""
         if isinstance(literal, Equal) and literal.numeric:
             index, axes = self._index([term.unshifted for term in literal.terms if term.variable])
-            kind = literal.terms[0].type
-            numbers = numbers_of(self.context.domains[kind], self.context.sizes[kind])
-            true = self._add(_compared, [], literal, _ByIdentity(numbers), index, axes=axes)
+            type_name = literal.terms[0].type
+            numbers = numbers_of(self.context.domains[type_name], self.context.sizes[type_name])
+            true = self._add(compare_numbers, [], literal, ByIdentity(numbers), index, axes=axes)
         elif isinstance(literal, Equal):
             index, axes = self._index(literal.terms)
-            true = self._add(_same, [], index, axes=axes)
+            true = self._add(same_entities, [], index, axes=axes)
         elif (table := self.context.facts.get(literal.predicate)) is not None:
             index, axes = self._index(literal.terms)
-            true = self._add(_look_up, [], table, index, axes=axes)
+            true = self._add(look_up, [], table, index, axes=axes)
         else:
             name = literal.predicate
             elements = prod(self.clause.rule.predicates[name].shape(self.context.sizes))
@@ -369,42 +344,3 @@ class _Planner:
         if literal.positive == holds:
             return true
         return self._add(complement, [true.node], axes=true.axes)
-
-
-_LABEL_TERM = Term("#label", True)
-
-
-@dataclass(frozen=True, eq=False)
-class _ByIdentity:
-    """Lets an array be a node's setting, which must be hashable."""
-
-    array: Any
-
-
-def _gather(backend: Backend, tensor: Tensor, index: Index) -> Tensor:
-    places = [backend.indices(array) if array.ndim else int(array) for array in index.arrays()]
-    return tensor[(slice(None), *places)]
-
-
-def _look_up(backend: Backend, table: Table, index: Index) -> Tensor:
-    return backend.floats(table.dense() if index.plain else table.lookup(index.arrays()))[None]
-
-
-def _same(backend: Backend, index: Index) -> Tensor:
-    return backend.floats(np.equal(*index.arrays()))[None]
-
-
-def _compared(backend: Backend, comparison: Equal, numbers: _ByIdentity, index: Index) -> Tensor:
-    return backend.floats(compare(comparison, numbers.array, index.arrays()))[None]
-
-
-def _vector(backend: Backend, values: Any) -> Tensor:
-    return backend.floats([values])
-
-
-def _weights_at(backend: Backend, weights: Tensor, slots: _ByIdentity, index: Index) -> Tensor:
-    return weights[backend.indices(slots.array[tuple(index.arrays())])][None]
-
-
-def _one_over_sum(_: Backend, mask: Tensor) -> Tensor:
-    return 1 / mask.sum(1).clip(min=1)

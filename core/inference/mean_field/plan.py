@@ -22,7 +22,7 @@ _COUNT_COPIES = 32  # numbers held at once for each grounding of a clause that c
 _COUNT_SWEEPS = 8  # in each step, where hard counts share atoms
 
 
-class Plan:
+class StepPlan:
     """The work of one step for given sizes, checked against the memory before any is allocated.
 
     `element_bytes` is the size of one number times the batch size.

@@ -16,7 +16,7 @@ from structkit.core.inference.mean_field.log_marginals import LogMarginals
 from structkit.core.inference.mean_field.messages import (
     Message,
 )
-from structkit.core.inference.mean_field.plan import Plan
+from structkit.core.inference.mean_field.plan import StepPlan
 from structkit.core.inference.mean_field.tensors import Backend, Tensor, align, softmax
 
 Tensors: TypeAlias = Mapping[str, Tensor]
@@ -39,7 +39,7 @@ class MeanField:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: StepPlan,
         backend: Backend,
         evidence: Mapping[str, Evidence],
         given: Tensors | None = None,
@@ -47,7 +47,7 @@ class MeanField:
     ) -> None:
         self.plan, self.backend, self.evidence = plan, backend, evidence
         inputs: dict[Hashable, Tensor] = {("atoms", k): v for k, v in (given or {}).items()}
-        inputs |= {("mask", kind): mask for kind, mask in (masks or {}).items()}
+        inputs |= {("mask", type_name): mask for type_name, mask in (masks or {}).items()}
         self._given, self._masks = given or {}, masks or {}
         self._sent: _Sent = [()] * len(plan.hard_counts)
         self._fixed: dict[int, Tensor] = {}

@@ -37,8 +37,10 @@ class TorchBackend(Backend):
             return False
 
     def _casting(self) -> bool:
-        kind = self.device.type
-        return torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+        device_type = self.device.type
+        return torch.amp.is_autocast_available(device_type) and torch.is_autocast_enabled(
+            device_type
+        )
 
     def floats(self, array: Any) -> Tensor:
         return torch.tensor(array, dtype=self.dtype, device=self.device)

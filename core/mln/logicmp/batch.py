@@ -23,7 +23,7 @@ def check_tensors(**arguments: object) -> None:
                 raise UsageError(cause, "Convert it with torch.as_tensor.")
 
 
-class Batch:
+class LayerInputs:
     """One call's tensors, with a single log-odds for each Boolean atom.
 
     `logits` are of the predicates to infer, `given` are the probabilities of the fully observed
@@ -96,8 +96,8 @@ class Batch:
         predicate, what = self.predicates[name], f"the evidence for '{name}'"
         values = values.to(self.backend.device)
         if predicate.takes_label_sets and values.ndim == len(predicate.axes):
-            kind = predicate.axes[-1].name
-            count = self.sizes.get(kind) or len(self._domains[kind])
+            type_name = predicate.axes[-1].name
+            count = self.sizes.get(type_name) or len(self._domains[type_name])
             if values.is_floating_point() or (values >= count).any():
                 remedy = f"Give label numbers below {count}, or -1 for unknown."
                 raise UsageError(f"{what} is not a tensor of labels.", remedy)

@@ -20,7 +20,7 @@ from structkit.core.base.files import PathArg
 from structkit.core.formats.rules import format_rules, with_declarations
 from structkit.core.inference.mean_field.convergence import Unsettled
 from structkit.core.inference.mean_field.messages import PlanContext
-from structkit.core.inference.mean_field.plan import Plan
+from structkit.core.inference.mean_field.plan import StepPlan
 from structkit.core.inference.mean_field.updates import MeanField
 from structkit.core.logic.checking import check_constants, constants_of
 from structkit.core.logic.clauses import atoms_of
@@ -32,7 +32,7 @@ from structkit.core.logic.syntax import ParsedRule
 from structkit.core.logic.vocabulary import Predicate, listed_domains
 from structkit.core.logic.weighing import weighted_clauses
 from structkit.core.logic.weights import Slots, Weighted, default_hard_weight
-from structkit.core.mln.logicmp.batch import Batch, check_tensors
+from structkit.core.mln.logicmp.batch import LayerInputs, check_tensors
 
 Named: TypeAlias = Tensor | Mapping[str, Tensor]
 _Rules: TypeAlias = str | Rule | Clause | RuleText | Iterable[str | Rule | Clause]
@@ -111,7 +111,7 @@ class LogicMP(nn.Module):
         atoms = atoms_of(member for each in self._clauses for member in each.clause.members)
         self._used = dict.fromkeys(atom.predicate for atom in atoms)
         self.weights = nn.Parameter(self._starting(weights), requires_grad=learnable)
-        self._plans: dict[object, Plan] = {}
+        self._plans: dict[object, StepPlan] = {}
         self._warn = warn
 
     @classmethod
@@ -224,7 +224,7 @@ class LogicMP(nn.Module):
 
     def _batch(
         self, logits: Named, evidence: Named | None, masks: Named | None
-    ) -> tuple[Batch, str | None]:
+    ) -> tuple[LayerInputs, str | None]:
         """Name and check the tensors. The name is that of the tensor to return bare, if any."""
         check_tensors(logits=logits, evidence=evidence, masks=masks)
         name = None
@@ -242,14 +242,14 @@ class LogicMP(nn.Module):
             evidence = {_only(list(self._used), "evidence", "predicate"): evidence}
         if isinstance(masks, Tensor):
             masks = {_only(list(fields), "masks", "field"): masks}
-        batch = Batch(self.predicates, self._domains, logits, evidence or {}, masks or {})
+        batch = LayerInputs(self.predicates, self._domains, logits, evidence or {}, masks or {})
         for used in self._used:
             if used not in batch.logits and used not in batch.given:
                 remedy = "Pass its logits (zeros, if nothing predicts it) or its evidence."
                 raise UsageError(f"the rules use '{used}', which has no tensor.", remedy)
         return batch, name
 
-    def _field(self, batch: Batch) -> MeanField:
+    def _field(self, batch: LayerInputs) -> MeanField:
         context = PlanContext(
             self._domains,
             {name: len(domain) for name, domain in self._domains.items()} | batch.sizes,
@@ -264,7 +264,7 @@ class LogicMP(nn.Module):
         key = (shapes, context.mean, self.self_groundings, context.merge, self.max_bytes)
         if key not in self._plans:
             self._check_sizes(context.sizes)
-            plan = Plan(self._clauses, self.predicates, context, element_bytes, self.max_bytes)
+            plan = StepPlan(self._clauses, self.predicates, context, element_bytes, self.max_bytes)
             self._plans = {key: plan, **dict(islice(self._plans.items(), _PLANS))}
         masks = {name: mask.to(batch.backend.dtype) for name, mask in batch.masks.items()}
         return MeanField(self._plans[key], batch.backend, batch.evidence, batch.given, masks)
@@ -278,7 +278,7 @@ class LogicMP(nn.Module):
                     raise clause.rule.source.error(cause, "Pad the tensors, with a mask.", term.at)
 
     def _run(
-        self, field: MeanField, batch: Batch
+        self, field: MeanField, batch: LayerInputs
     ) -> Iterator[tuple[Mapping[str, Tensor], Mapping[str, Tensor]]]:
         soft = self.weights.to(batch.backend.device, batch.backend.dtype)
         weights = torch.cat([soft.new_tensor([self.hard_weight]), soft])

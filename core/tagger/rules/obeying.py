@@ -10,7 +10,7 @@ import numpy as np
 
 from structkit.core.base import limits
 from structkit.core.base.errors import UsageError, suggest
-from structkit.core.constraints.problem import Problem, Rules
+from structkit.core.constraints.problem import GraphRules, LabellingProblem
 from structkit.core.constraints.rule_files import RuleFiles
 from structkit.core.logic.formulas import Atom, walk
 from structkit.core.logic.rule_sets import bare_atom
@@ -28,7 +28,7 @@ from structkit.core.tagger.schema import Schema
 from structkit.core.tagger.scores import Scores
 
 if TYPE_CHECKING:
-    from structkit.core.constraints.programs import Program
+    from structkit.core.constraints.programs import RuleProgram
     from structkit.core.tagger.rules.solving import ColumnSearch, Solver
 
 _REMEMBERED_LENGTHS = 256
@@ -38,7 +38,7 @@ _REMEMBERED_LENGTHS = 256
 class _Step:
     """The least that can be added to a sentence's problem: as a rule, one line of a rule file."""
 
-    program: "Program"
+    program: "RuleProgram"
     checks: list[RuleCheck]
     domains: Domains
 
@@ -104,7 +104,7 @@ class TaggerRules:
                 given = {name: column[words].tolist() for name, column in batch.columns.items()}
                 sentence = Prediction(batch.words[words].tolist(), given)
                 programs = [step.program for step in compress(self._steps, active[number])]
-                rules = Rules(self._rules.constraints, programs)
+                rules = GraphRules(self._rules.constraints, programs)
                 found = self._solver.argmax(scores.sentence(words), sentence, rules)
                 if isinstance(found, Unsolved):
                     annotation.unsolved[number] = found
@@ -116,7 +116,7 @@ class TaggerRules:
             for column, numbers in zip(self.columns.values(), labels, strict=True):
                 column.write(numbers, annotation)
 
-    def _split(self, program: "Program") -> Iterator[_Step]:
+    def _split(self, program: "RuleProgram") -> Iterator[_Step]:
         """Check a rule file against the columns, and yield each of its rules by itself."""
         labels = {name: column.labels for name, column in self.columns.items()}
         rules, domains = SentenceRules(program.text, self._aliases).typed(labels)
@@ -152,7 +152,7 @@ class TaggerRules:
         }
         place = Place(f"a sentence of {n_words:,} words")
         graph = TypedGraph(place.path, nodes, place=place)
-        return Problem(graph, Rules(self._rules.constraints)).factors.constraints
+        return LabellingProblem(graph, GraphRules(self._rules.constraints)).factors.constraints
 
 
 def _named_columns(

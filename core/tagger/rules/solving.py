@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from structkit.core.constraints.problem import Problem, Rules
+from structkit.core.constraints.problem import GraphRules, LabellingProblem
 from structkit.core.inference.marginals import marginals
 from structkit.core.inference.nbest import next_best
 from structkit.core.inference.solution import Deadline
@@ -24,10 +24,10 @@ class Solver:
     """Each search for one sentence may take `time_limit` seconds."""
 
     columns: Mapping[str, RuleColumn]
-    rules: Rules
+    rules: GraphRules
     time_limit: float | None
 
-    def argmax(self, scores: Scores, sentence: Prediction, rules: Rules) -> Indices | Unsolved:
+    def argmax(self, scores: Scores, sentence: Prediction, rules: GraphRules) -> Indices | Unsolved:
         """Return `[column, word]`: the numbers of the best labels under some of the rules."""
         problem = self.problem(scores, sentence, rules)
         best = solve(problem.factors, time_limit=self.time_limit, explain=False)
@@ -39,13 +39,13 @@ class Solver:
         conflict = solve(unfolded.factors, time_limit=self.time_limit).conflict
         return Unsolved(best.status, list(map(str, unfolded.sources(conflict))))
 
-    def problem(self, scores: Scores, sentence: Prediction, rules: Rules) -> Problem:
+    def problem(self, scores: Scores, sentence: Prediction, rules: GraphRules) -> LabellingProblem:
         nodes, edges = {}, []
         for name, column in self.columns.items():
             nodes[name], column_edges = column.graph(scores, sentence)
             edges += column_edges
         place = Place(f"a sentence of {len(sentence.words):,} words")
-        return Problem(TypedGraph(place.path, nodes, tuple(edges), (), place), rules)
+        return LabellingProblem(TypedGraph(place.path, nodes, tuple(edges), (), place), rules)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +83,9 @@ class ColumnSearch:
         whole = math.exp(min(fixed.log_z - free.log_z, 0.0))
         return Confidence(round(whole, 4), by_word.round(4).tolist())
 
-    def _fixed(self, problem: Problem, best: Prediction, names: Collection[str]) -> FactorGraph:
+    def _fixed(
+        self, problem: LabellingProblem, best: Prediction, names: Collection[str]
+    ) -> FactorGraph:
         """Return the graph in which some columns can have only the labels that were written."""
         factors = problem.factors
         scores = factors.scores.copy()

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from structkit.core.base.errors import StructkitError, UsageError
-from structkit.core.constraints.problem import Problem, Rules
+from structkit.core.constraints.problem import GraphRules, LabellingProblem
 from structkit.core.crf.encoding import encode
 from structkit.core.crf.estimator import label_all
-from structkit.core.crf.model import Model
+from structkit.core.crf.model import GraphModel
 from structkit.core.crf.prediction import Prediction, predict
 from structkit.core.crf.pystruct.arrays import as_labels, n_columns, n_rows, unpacked
 from structkit.core.crf.request import SolveRequest
-from structkit.core.crf.schema import Block, Key, Schema
+from structkit.core.crf.schema import GraphSchema, Key, WeightBlock
 from structkit.core.formats import fields
 from structkit.core.formats.graphs import parse_graph
 from structkit.core.structures.factor_graph import Floats, Indices, offsets
@@ -114,7 +114,7 @@ class NodeTypeEdgeFeatureGraphCRF:
 
     def joint_feature(self, x: Any, y: Any) -> Floats:
         schema, graph = self.schema(), self.graph(x, y)
-        problem = Problem(graph, model_names=schema.names)
+        problem = LabellingProblem(graph, model_names=schema.names)
         chosen, joint = np.zeros(len(problem.factors.scores)), np.zeros(schema.size)
         chosen[problem.factors.cells(np.concatenate(self.unflattenY(x, y)))] = 1
         design = encode(problem, schema).design()
@@ -168,7 +168,9 @@ class NodeTypeEdgeFeatureGraphCRF:
             cause = f"there are {len(per_graph)} lists of constraints for {len(X)} graphs."
             raise UsageError(cause, "Give one list for each graph; it may be empty.")
         model = self.scorer(w)
-        graphs = [(self.graph_to_solve(x, None, i, per_graph[i]), Rules()) for i, x in enumerate(X)]
+        graphs = [
+            (self.graph_to_solve(x, None, i, per_graph[i]), GraphRules()) for i, x in enumerate(X)
+        ]
         predictions = label_all(model, graphs, SolveRequest(time_limit=self.time_limit), threads)
         return [self._labelling(x, found) for x, found in zip(X, predictions, strict=True)]
 
@@ -178,8 +180,8 @@ class NodeTypeEdgeFeatureGraphCRF:
         """Return the labelling with the greatest sum of its score and its loss against `y`."""
         problem, _ = self.scorer(w).problem(self.graph_to_solve(x, y, 0, None))
         types = zip(self.unflattenY(x, y), self._class_weights(), strict=True)
-        for kind, (gold, weights) in enumerate(types):
-            firsts = problem.factors.starts[problem.variables[str(kind)]]
+        for node_type, (gold, weights) in enumerate(types):
+            firsts = problem.factors.starts[problem.variables[str(node_type)]]
             problem.factors.scores[firsts + gold] -= weights[gold]
         found = self._labelling(x, predict(problem, SolveRequest(time_limit=self.time_limit)))
         if return_energy:
@@ -191,12 +193,12 @@ class NodeTypeEdgeFeatureGraphCRF:
             raise UnsolvedError(found)
         return self._shaped(x, self.flattenY(list(found.labels.values())))
 
-    def scorer(self, w: Any) -> Model:
+    def scorer(self, w: Any) -> GraphModel:
         """Return the structkit model that has these weights."""
         weights = fields.as_numbers(w, Place("w"), 1)
         if len(weights) != self.size_joint_feature:
             raise UsageError(f"w has {len(weights)} weights.", f"Give {self.size_joint_feature}.")
-        return Model(self.schema(), self._internal_weights(weights))
+        return GraphModel(self.schema(), self._internal_weights(weights))
 
     def graph_to_solve(self, x: Any, y: Any, number: int, constraints: Any) -> TypedGraph:
         """Return the graph as inference sees it."""
@@ -221,9 +223,12 @@ class NodeTypeEdgeFeatureGraphCRF:
             cause = f"graph {number} has a constraint where a list of them belongs."
             raise UsageError(cause, "Give one list for each graph, as in [[first, second], []].")
         labels = [None] * types if y is None else self.unflattenY(x, y)
-        for kind, of_type in enumerate(labels):
-            if of_type is not None and ((of_type < 0) | (of_type >= self.l_n_states[kind])).any():
-                cause = f"a label is not one of type {kind}'s."
+        for node_type, of_type in enumerate(labels):
+            if (
+                of_type is not None
+                and ((of_type < 0) | (of_type >= self.l_n_states[node_type])).any()
+            ):
+                cause = f"a label is not one of type {node_type}'s."
                 remedy = "Raise each type's labels by the label counts of the earlier types."
                 if types == 1:
                     cause = f"a label is outside 0 to {self.l_n_states[0] - 1}."
@@ -231,8 +236,8 @@ class NodeTypeEdgeFeatureGraphCRF:
                 raise Place(f"Y[{number}]").error(cause, remedy)
         graph = {
             "nodes": {
-                kind: {"features": rows if n_rows(rows) else [], "labels": labels[kind]}
-                for kind, rows in enumerate(nodes)
+                node_type: {"features": rows if n_rows(rows) else [], "labels": labels[node_type]}
+                for node_type, rows in enumerate(nodes)
             },
             "edges": [
                 {
@@ -266,17 +271,20 @@ class NodeTypeEdgeFeatureGraphCRF:
                     cause, "Give the counts of the constructor, or of the first graph."
                 )
 
-    def schema(self) -> Schema:
+    def schema(self) -> GraphSchema:
         if not any(self.l_n_states):
             remedy = "Give n_states and n_features, or call initialize(X, Y) first."
             raise UsageError("the model does not know its labels.", remedy)
-        kinds = [str(kind) for kind in range(self.n_types)]
+        type_names = [str(node_type) for node_type in range(self.n_types)]
         blocks = [
-            Block(Key(kind), int(n)) for kind, n in zip(kinds, self.l_n_features, strict=True)
+            WeightBlock(Key(node_type), int(n))
+            for node_type, n in zip(type_names, self.l_n_features, strict=True)
         ]
         for (a, b), count in np.ndenumerate(self.a_n_edge_features):
-            blocks.append(Block(Key(kinds[a], kinds[b]), int(count)))
-        return Schema({k: range(n) for k, n in zip(kinds, self.l_n_states, strict=True)}, blocks)
+            blocks.append(WeightBlock(Key(type_names[a], type_names[b]), int(count)))
+        return GraphSchema(
+            {k: range(n) for k, n in zip(type_names, self.l_n_states, strict=True)}, blocks
+        )
 
     def settings(self) -> dict[str, Any]:
         """Return the config keys that the model decides."""
