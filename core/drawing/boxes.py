@@ -63,7 +63,7 @@ class BoxDrawing:
         for box, gold in self.wrong.items():
             left, _, right, bottom = bounds[box]
             half = text_width(gold, SMALL) / 2
-            canvas.label(max((left + right) / 2, half + 2), bottom + 6, gold, svg.GOLD)
+            canvas.label(max((left + right) / 2, half + 2), bottom + 9, gold, svg.GOLD)
         return canvas
 
     def _scaled(self) -> NDArray[np.float64]:

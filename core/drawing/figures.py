@@ -24,6 +24,8 @@ h1 {{ font-size: 1.2rem; overflow-wrap: anywhere }}
 figure {{ margin: 0; padding: 1rem 0; border-top: 1px solid #dde1e8 }}
 figcaption {{ color: {FAINT}; overflow-wrap: anywhere }}
 div {{ overflow-x: auto }}
+/* A picture shrinks to fit the window while it stays legible, and then scrolls. */
+svg {{ width: clamp(0.75 * var(--width), 100%, var(--width)); height: auto }}
 ul {{ margin: 0; color: {ERROR}; overflow-wrap: anywhere }}
 </style>
 """
@@ -103,8 +105,10 @@ def _write_text(figures: Iterable[Figure], stream: IO[str], color: bool) -> None
 def _write_html(figures: Iterable[Figure], stream: IO[str], title: str) -> None:
     stream.write(f"{_PAGE}<title>{title}</title>\n</head>\n<body>\n<h1>{title}</h1>\n")
     for figure in figures:
-        stream.write(f"<figure>\n<figcaption>{escape(figure.heading)}</figcaption>\n<div>")
-        write_element(figure.drawing.canvas(), stream)
+        stream.write(f"<figure>\n<figcaption>{escape(figure.heading)}</figcaption>\n")
+        canvas = figure.drawing.canvas()
+        stream.write(f'<div style="--width: {canvas.width:.0f}px">')
+        write_element(canvas, stream)
         missing = "".join(f"<li>{escape(printable(part))}</li>" for part in figure.missing)
         stream.write(f"</div>{f'<ul>{missing}</ul>' if missing else ''}\n</figure>\n")
     stream.write("</body>\n</html>\n")

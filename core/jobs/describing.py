@@ -32,7 +32,8 @@ def plot_history(path: PathArg, output: PathArg | None = None, style: str | None
     """Draw the learning curve of a model or of a checkpoint, as `text`, `svg` or `html`."""
     check_outputs([output], [path])
     style = choose_style(output, style)
-    history = describe_model(path)["history"]
+    description = describe_model(path)
+    history = description["history"]
     axis = next((name for name in _AXES if all(_is_number(r.get(name)) for r in history)), "")
     series: dict[str, Points] = {}
     for number, row in enumerate(history, 1):
@@ -42,6 +43,8 @@ def plot_history(path: PathArg, output: PathArg | None = None, style: str | None
     if not series:
         remedy = "Only models trained in passes have one."
         raise InputError(path, None, "this model has no learning curve.", remedy)
+    if "dev" in series and (description["kind"] == "crf" or "dev_accuracy" in description):
+        series["dev"] = [(step, 100 * share) for step, share in series["dev"]]  # stored from 0 to 1
     panels = {name: {name: series[name]} for name in series if name.endswith(_OWN_SCALE)}
     scores = {name: points for name, points in series.items() if name not in panels}
     if len(scores) > 1:

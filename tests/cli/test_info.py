@@ -59,6 +59,18 @@ def test_a_crfs_passes_are_the_axis(run):
     assert [line for line in lines if line.isalpha()] == ["dual", "gap"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "summary", "scale"),
+    [("crf", {}, 1), ("crf-chain", {"dev_accuracy": 0.9}, 1), ("crf-chain", {"dev_f1": 90}, 100)],
+)
+def test_a_crfs_dev_scores_are_drawn_in_percent(run, kind, summary, scale):
+    history = [{"pass": 1, "dev": 0.5 * scale}, {"pass": 2, "dev": 0.9 * scale}]
+    save_model("a.model", kind, {"summary": summary, "history": history}, {})
+    run("info", "a.model", "--plot", "-o", "curve.svg")
+
+    assert {"50", "90"} <= set(ElementTree.parse("curve.svg").getroot().itertext())
+
+
 def test_faults(run, model):
     save_model("flat.model", "srk", {}, {})
     save_model("odd.model", "srk", {"history": [1]}, {})
