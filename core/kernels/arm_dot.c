@@ -16,7 +16,7 @@ static int is_supported(void) { return 1; }
 static int is_supported(void) { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }
 #endif
 
-enum { TILE_ROWS = 4, TILE_PANELS = 1, LANES = 4 };
+enum { TILE_ROWS = 4, TILE_PANELS = 1, LANES = 4, FLOAT_LANES = 4 };
 typedef int32x4_t Vector;
 #define SPLAT(number) vdupq_n_s32(number)
 #define LOAD(address) vreinterpretq_s32_s8(vld1q_s8(address))

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define TARGET __attribute__((target("avx2")))
-enum { TILE_ROWS = 3, TILE_PANELS = 1, HALVES = 2 };
+enum { TILE_ROWS = 3, TILE_PANELS = 1, HALVES = 2, FLOAT_LANES = 8 };
 
 static int is_supported(void) { return __builtin_cpu_supports("avx2"); }
 

@@ -4,7 +4,7 @@
 #include <immintrin.h>
 
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
-enum { TILE_ROWS = 6, TILE_PANELS = 2, LANES = 16 };
+enum { TILE_ROWS = 6, TILE_PANELS = 2, LANES = 16, FLOAT_LANES = 16 };
 typedef __m512i Vector;
 #define SPLAT(number) _mm512_set1_epi32(number)
 #define LOAD(address) _mm512_loadu_si512(address)

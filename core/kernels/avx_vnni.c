@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define TARGET __attribute__((target("avx2,avxvnni")))
-enum { TILE_ROWS = 6, TILE_PANELS = 1, LANES = 8 };
+enum { TILE_ROWS = 6, TILE_PANELS = 1, LANES = 8, FLOAT_LANES = 8 };
 typedef __m256i Vector;
 #define SPLAT(number) _mm256_set1_epi32(number)
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))

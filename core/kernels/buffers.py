@@ -4,7 +4,7 @@ import weakref
 
 import numpy as np
 
-from structkit.core.kernels.quantisation import Floats
+from structkit.core.kernels.quantisation import Floats, aligned_empty
 
 _SMALLEST_KEPT = 2**16
 _HEADROOM = 1.25
@@ -23,13 +23,13 @@ class Buffers:
     def empty(self, n_rows: int, n_columns: int) -> Floats:
         size = n_rows * n_columns
         if size < _SMALLEST_KEPT:
-            return np.empty((n_rows, n_columns), np.float32)
+            return aligned_empty((n_rows, n_columns))
         try:
             buffer = self._idle.pop()
         except IndexError:
             buffer = np.empty(0, np.float32)
         if len(buffer) < size:
-            buffer = np.empty(int(size * _HEADROOM), np.float32)
+            buffer = aligned_empty((int(size * _HEADROOM),))
         # Behind a memoryview, this array and not the buffer is what every slice keeps alive.
         array = np.frombuffer(buffer.data, np.float32, size)
         weakref.finalize(array, self._idle.append, buffer)

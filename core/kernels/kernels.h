@@ -28,13 +28,13 @@ typedef struct {
     const int64_t *lengths;
 } Sentences;
 
-/* One direction of an LSTM. Without `input`, row `rows[word]` of `x` holds the input's gates. */
+/* One direction of an LSTM. A word's input is its row of `x` or, with `rows`, row `rows[word]`.
+ * If there are `gates`, the same row of them has the input's product for both directions. */
 typedef struct {
     const Matrix *input, *recurrent;
-    const float *x;
+    const float *x, *gates;
     const int64_t *rows;
-    ptrdiff_t x_stride;
-    int backward;
+    int backward, is_residual;
 } Recurrence;
 
 typedef struct {

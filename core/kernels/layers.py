@@ -12,70 +12,33 @@ Every instruction set gives the same bits, and a sentence gets the same bits in 
 
 import math
 import os
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from structkit.core.base.errors import UsageError, suggest
 from structkit.core.kernels import _layers
 from structkit.core.kernels.buffers import Buffers
 from structkit.core.kernels.quantisation import Floats, PackedMatrix, pack
+from structkit.core.kernels.weights import (
+    POINTER_DISTANCE_SCALE,
+    POINTER_DISTANCES,
+    POINTER_NEAR,
+    POINTER_REACH,
+    BiLSTM,
+    CharacterCNN,
+    PointerLayer,
+    require_fit,
+)
 from structkit.core.structures.columns import Indices
 
 __all__ = ["Kernels", "pack"]
 
-POINTER_REACH = 96
-"""Words to either side that a pointer sees, so that its cost is linear in a sentence's length."""
-POINTER_NEAR = 16
-"""Distances beyond this are not told apart."""
-POINTER_DISTANCES = 2 * POINTER_NEAR + 1
-POINTER_DISTANCE_SCALE = 3.0
-"""Brings probabilities up to the size of the vectors beside them."""
-
 INSTRUCTION_SETS = _layers.supported()
 """Those that this processor has, fastest first."""
 _CHOICE = "STRUCTKIT_INSTRUCTIONS"
-
-
-@dataclass(frozen=True, slots=True)
-class BiLSTM:
-    """The forward and the backward direction's weights. The `inputs` hold the biases."""
-
-    inputs: tuple[PackedMatrix, PackedMatrix]
-    recurrents: tuple[PackedMatrix, PackedMatrix]
-
-    def __post_init__(self) -> None:
-        gates = {matrix.n_out for matrix in (*self.inputs, *self.recurrents)}
-        gates |= {4 * matrix.n_in for matrix in self.recurrents}
-        _require(len(gates) == 1 and self.inputs[0].n_in == self.inputs[1].n_in, "an LSTM's gates")
-
-    @property
-    def n_out(self) -> int:
-        return 2 * self.recurrents[0].n_in
-
-
-@dataclass(frozen=True, slots=True)
-class CharacterCNN:
-    """`table[place, character]` is what a character adds to the features at a window's place."""
-
-    table: Floats
-    bias: Floats
-
-    @classmethod
-    def of(
-        cls, embeddings: NDArray[Any], weights: NDArray[Any], bias: NDArray[Any]
-    ) -> "CharacterCNN":
-        """Fold `[characters, size]` embeddings into `[features, window * size]` weights."""
-        n_characters, size = embeddings.shape
-        _require(bias.shape == (len(weights),), "the characters' bias")
-        by_input = weights.astype(np.float32).reshape(len(weights), -1, size).transpose(2, 1, 0)
-        table = np.zeros((by_input.shape[1], n_characters, len(weights)), np.float32)
-        # A matrix product would add in an order that depends on the processor.
-        for inputs, own in zip(embeddings.astype(np.float32).T, by_input.copy(), strict=True):
-            table += inputs[:, None] * own[:, None, :]
-        return cls(table, bias.astype(np.float32))
+_WORDS_IN_CACHE = 96
+"""Words that go through several layers together, whose results stay in the processor's cache."""
 
 
 class Found(NamedTuple):
@@ -103,33 +66,34 @@ class Kernels:
 
     def linear(self, matrix: PackedMatrix, x: Floats, base: Floats | None = None) -> Floats:
         """Return `x @ weights.T` plus the bias or, in its place, plus `base`."""
-        _require(x.shape[1] == matrix.n_in, "a layer's inputs")
+        require_fit(x.shape[1] == matrix.n_in, "a layer's inputs")
         out = self.buffers.empty(len(x), matrix.n_out)
-        _require(base is None or base.shape == out.shape, "a layer's outputs")
+        require_fit(base is None or base.shape == out.shape, "a layer's outputs")
         self._compiled.linear(matrix, x, base, out)
         return out
 
     def lstm(self, layer: BiLSTM, x: Floats, lengths: Indices) -> Floats:
         """Return both directions' hidden states, side by side."""
-        _require(x.shape[1] == layer.inputs[0].n_in, "an LSTM's inputs")
+        require_fit(x.shape[1] == layer.n_in, "an LSTM's inputs")
         _require_lengths(lengths, len(x))
         out = self.buffers.empty(len(x), layer.n_out)
-        self._compiled.lstm(layer.inputs, layer.recurrents, x, None, lengths, out)
+        self._compiled.lstm(layer, x, None, None, lengths, out)
         return out
 
-    def input_gates(self, layer: BiLSTM, x: Floats, out: Floats) -> None:
-        """Write the part of an LSTM's gates that depends on each word alone."""
-        np.concatenate([self.linear(matrix, x) for matrix in layer.inputs], 1, out=out)
+    def input_gates(self, layer: BiLSTM, x: Floats) -> list[Floats]:
+        """Return for each direction the part of an LSTM's gates that depends on a word alone."""
+        return [self.linear(matrix, x) for matrix in layer.inputs]
 
     def lstm_from_gates(
-        self, layer: BiLSTM, gates: Floats, rows: Indices, lengths: Indices
+        self, layer: BiLSTM, x: Floats, gates: Floats, rows: Indices, lengths: Indices
     ) -> Floats:
-        """Return what `lstm` does, where word i has the `input_gates` in `gates[rows[i]]`."""
-        _require(gates.shape[1] == 4 * layer.n_out, "an LSTM's gates")
-        _require(0 <= rows.min() <= rows.max() < len(gates), "the rows of gates")
+        """Return what `lstm` does for `x[rows]`. `gates` has the `input_gates` side by side."""
+        require_fit(x.shape[1] == layer.n_in, "an LSTM's inputs")
+        require_fit(gates.shape == (len(x), 4 * layer.n_out), "an LSTM's gates")
+        require_fit(0 <= rows.min() <= rows.max() < len(gates), "the rows of gates")
         _require_lengths(lengths, len(rows))
         out = self.buffers.empty(len(rows), layer.n_out)
-        self._compiled.lstm((), layer.recurrents, gates, rows, lengths, out)
+        self._compiled.lstm(layer, x, gates, rows, lengths, out)
         return out
 
     def pointers(self, projections: Floats, size: int, lengths: Indices) -> Found:
@@ -139,24 +103,44 @@ class Kernels:
         score for each distance.
         """
         count, rest = divmod(projections.shape[1], 2 * size + POINTER_DISTANCES)
-        _require(size > 0 and not rest, "the pointers' projections")
+        require_fit(size > 0 and not rest, "the pointers' projections")
         _require_lengths(lengths, len(projections))
-        layer = {
-            "count": count,
-            "size": size,
-            "reach": POINTER_REACH,
-            "near": POINTER_NEAR,
-            "query_scale": 1 / math.sqrt(size),
-            "distance_scale": POINTER_DISTANCE_SCALE,
-        }
         sizes = (size, size, POINTER_DISTANCES)
         found = Found(*(self.buffers.empty(len(projections), count * own) for own in sizes))
-        self._compiled.pointers(layer, projections, lengths, *found)
+        self._compiled.pointers(_pointer_settings(count, size), projections, lengths, *found)
         return found
+
+    def add_pointed_at(self, layer: PointerLayer, x: Floats, lengths: Indices) -> None:
+        """Project the words, run their `pointers`, and add tanh of a layer over what those find."""
+        require_fit(x.shape[1] == layer.projection.n_in, "the pointers' inputs")
+        _require_lengths(lengths, len(x))
+        n_rows = max(_WORDS_IN_CACHE, int(lengths.max()))
+        found = (layer.keys.n_in, layer.queries.n_in, layer.distances.n_in)
+        widths = (layer.projection.n_out, *found, x.shape[1], x.shape[1])
+        scratch = [self.buffers.empty(n_rows, width) for width in widths]
+        settings = _pointer_settings(layer.keys.n_in // layer.size, layer.size)
+        self._compiled.add_pointed_at(settings, layer, x, lengths, scratch)
+
+    def score_pairs(
+        self, hidden: PackedMatrix, output: PackedMatrix, x: Floats, lengths: Indices
+    ) -> Floats:
+        """Return `output(gelu(hidden(pair)))` for each word's vector beside the next word's.
+
+        A sentence's last word has zeros beside it.
+        """
+        require_fit(hidden.n_in == 2 * x.shape[1], "the pairs of words")
+        require_fit(output.n_in == hidden.n_out, "the last layer's inputs")
+        _require_lengths(lengths, len(x))
+        scratch = [self.buffers.empty(_WORDS_IN_CACHE, size) for size in (hidden.n_in, output.n_in)]
+        out = self.buffers.empty(len(x), output.n_out)
+        self._compiled.score_pairs(hidden, output, x, lengths, scratch, out)
+        return out
 
     def characters(self, layer: CharacterCNN, characters: Indices, lengths: Indices) -> Floats:
         """Return tanh of each word's highest features, over the windows around its characters."""
-        _require(0 <= characters.min() <= characters.max() < layer.table.shape[1], "the characters")
+        require_fit(
+            0 <= characters.min() <= characters.max() < layer.table.shape[1], "the characters"
+        )
         _require_lengths(lengths, len(characters))
         out = np.empty((len(lengths), len(layer.bias)), np.float32)
         self._compiled.characters(layer.table, layer.bias, characters, lengths, out)
@@ -173,10 +157,17 @@ class Kernels:
         return x
 
 
+def _pointer_settings(count: int, size: int) -> dict[str, float]:
+    """Return the fields of `Pointers` in kernels.h."""
+    return {
+        "count": count,
+        "size": size,
+        "reach": POINTER_REACH,
+        "near": POINTER_NEAR,
+        "query_scale": 1 / math.sqrt(size),
+        "distance_scale": POINTER_DISTANCE_SCALE,
+    }
+
+
 def _require_lengths(lengths: Indices, n_rows: int) -> None:
-    _require(lengths.min() > 0 and lengths.sum() == n_rows, "the lengths")
-
-
-def _require(holds: object, what: str) -> None:
-    if not holds:
-        raise ValueError(f"{what} do not fit")
+    require_fit(lengths.min() > 0 and lengths.sum() == n_rows, "the lengths")

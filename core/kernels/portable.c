@@ -2,7 +2,7 @@
 #include "kernels.h"
 
 #define TARGET
-enum { TILE_ROWS = 1, TILE_PANELS = 1 };
+enum { TILE_ROWS = 1, TILE_PANELS = 1, FLOAT_LANES = 4 };
 
 static int is_supported(void) { return 1; }
 

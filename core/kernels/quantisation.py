@@ -9,6 +9,7 @@ until the steps of one sign add up to at most 258 among any such eight (258 * 12
 trained weights that costs about a third of a bit. Every instruction set uses the same steps.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -54,8 +55,8 @@ def pack(weights: NDArray[Any], bias: NDArray[Any] | None = None) -> PackedMatri
     steps = np.rint(padded / scales[:, None]).astype(np.int8)
 
     arranged = steps.reshape(width // PANEL, PANEL, depth // QUAD, QUAD).swapaxes(1, 2)
-    totals = steps[:n_out].sum(1).astype(np.float32)
-    return PackedMatrix(n_in, _aligned(arranged), scales[:n_out], totals, bias.astype(np.float32))
+    by_output = (_aligned(row, np.float32) for row in (scales[:n_out], steps[:n_out].sum(1), bias))
+    return PackedMatrix(n_in, _aligned(arranged, np.int8), *by_output)
 
 
 def _largest_sum(weights: Floats) -> Floats:
@@ -74,10 +75,15 @@ def _round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def _aligned(steps: NDArray[np.int8]) -> NDArray[np.int8]:
-    """Return a copy that starts on a cache line, so that no vector straddles two."""
-    memory = np.empty(steps.size + _CACHE_LINE, np.int8)
+def aligned_empty(shape: tuple[int, ...], dtype: type[np.generic] = np.float32) -> NDArray[Any]:
+    """Return an array that starts on a cache line, so that no vector straddles two."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    copy = memory[start : start + steps.size].reshape(steps.shape)
-    copy[...] = steps
+    return memory[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def _aligned(values: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
+    copy = aligned_empty(values.shape, dtype)
+    copy[...] = values
     return copy

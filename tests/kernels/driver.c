@@ -79,9 +79,11 @@ static int run_once(const Kernels *kernels) {
     absorb(out, n * n_out);
 
     Matrix input = matrix(n_in, 4 * size), recurrent = matrix(size, 4 * size);
-    float *hidden = floats(n * size, 0), *gates = floats(3 * 4 * size, scale);
-    Recurrence whole = {&input, &recurrent, x, NULL, n_in, 0};
-    Recurrence cached = {NULL, &recurrent, gates, numbers(n, 3), 4 * size, 1};
+    Matrix square = matrix(2 * size, 4 * size);
+    float *hidden = floats(n * size, 0), *gates = floats(3 * 8 * size, scale);
+    float *types = floats(3 * 2 * size, scale);
+    Recurrence whole = {&input, &recurrent, x, NULL, NULL, 0, 0};
+    Recurrence cached = {&square, &recurrent, types, gates, numbers(n, 3), 1, 1};
     status |= kernels->lstm(&whole, sentences, hidden, size);
     absorb(hidden, n * size);
     status |= kernels->lstm(&cached, sentences, hidden, size);

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from structkit.core.base.errors import UsageError
 from structkit.core.kernels import layers
 from structkit.core.kernels.buffers import Buffers
-from structkit.core.kernels.layers import INSTRUCTION_SETS, BiLSTM, CharacterCNN, Kernels, pack
+from structkit.core.kernels.layers import INSTRUCTION_SETS, Kernels, pack
+from structkit.core.kernels.weights import BiLSTM, CharacterCNN, PointerLayer
 
 F = np.float32
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
@@ -121,16 +122,21 @@ def test_rounding_changes_a_product_by_about_a_hundredth():
 
 @settings(max_examples=20)
 @given(seeds, all_lengths, sizes, st.integers(1, 37), scales)
-def test_the_lstm_equals_its_twin_with_and_without_ready_gates(rng, lengths, n_in, size, scale):
+@pytest.mark.parametrize("is_residual", [False, True])
+def test_the_lstm_equals_its_twin_with_and_without_ready_gates(
+    is_residual, rng, lengths, n_in, size, scale
+):
+    n_in = 2 * size if is_residual else n_in
     inputs = [pack(normal(rng, 4 * size, n_in), normal(rng, 4 * size)) for _ in range(2)]
-    layer = BiLSTM(inputs, [pack(normal(rng, 4 * size, size)) for _ in range(2)])
+    layer = BiLSTM(inputs, [pack(normal(rng, 4 * size, size)) for _ in range(2)], is_residual)
     x = normal(rng, lengths.sum(), n_in, scale=scale)
     expected = np.concatenate([plain_lstm(layer, s) for s in np.split(x, lengths.cumsum()[:-1])])
+    expected += x if is_residual else 0
     np.testing.assert_array_equal(everywhere(lambda k: k.lstm(layer, x, lengths)), expected)
 
-    gates, rows = np.empty((len(x), 8 * size), F), np.arange(len(x))[::-1].copy()
-    Kernels().input_gates(layer, x[::-1].copy(), gates)
-    found = everywhere(lambda kernels: kernels.lstm_from_gates(layer, gates, rows, lengths))
+    types, rows = x[::-1].copy(), np.arange(len(x))[::-1].copy()
+    gates = np.hstack(Kernels().input_gates(layer, types))
+    found = everywhere(lambda kernels: kernels.lstm_from_gates(layer, types, gates, rows, lengths))
     np.testing.assert_array_equal(found, expected)
 
 
@@ -147,6 +153,31 @@ def test_pointers_equal_their_twin(rng, lengths):
         own = [plain_pointer(*np.split(sentence[:, i], [size, 2 * size], 1)) for i in range(count)]
         expected.append(np.hstack([np.hstack(part) for part in zip(*own, strict=True)]))
     np.testing.assert_allclose(found, np.concatenate(expected), atol=1e-3)
+
+
+@settings(max_examples=25)
+@given(seeds, st.lists(st.sampled_from([1, 2, 17, 47, 48, 96, 97]), min_size=1, max_size=8), sizes)
+def test_layers_that_run_together_equal_those_layers_one_by_one(rng, lengths, n_in):
+    lengths, size, plain = np.array(lengths), int(rng.integers(1, 40)), Kernels("portable")
+    x, width = normal(rng, lengths.sum(), n_in), 2 * (2 * size + layers.POINTER_DISTANCES)
+    output = normal(rng, n_in, width, scale=0.1), normal(rng, n_in)
+    layer = PointerLayer.of(size, pack(normal(rng, width, n_in)), *output)
+    found = plain.pointers(plain_linear(layer.projection, x), size, lengths)
+    total = plain_linear(layer.queries, found.queries, plain_linear(layer.keys, found.keys))
+    expected = x + plain_tanh(plain_linear(layer.distances, found.distances, total))
+
+    def pointed(kernels):
+        kernels.add_pointed_at(layer, copy := x.copy(), lengths)
+        return copy
+
+    np.testing.assert_array_equal(everywhere(pointed), expected)
+
+    hidden, last = pack(normal(rng, size, 2 * n_in)), pack(normal(rng, 35, size), normal(rng, 35))
+    following = np.roll(x, -1, 0)
+    following[lengths.cumsum() - 1] = 0
+    expected = plain_linear(last, plain.gelu(plain_linear(hidden, np.hstack([x, following]))))
+    scores = everywhere(lambda kernels: kernels.score_pairs(hidden, last, x, lengths))
+    np.testing.assert_array_equal(scores, expected)
 
 
 @given(seeds, all_lengths, st.integers(1, 6), sizes, st.sampled_from([0.0, 0.3, 100.0]))
@@ -182,7 +213,12 @@ def test_shapes_that_do_not_fit_are_refused_before_the_c_code_runs():
         lambda: kernels.linear(pack(np.ones((2, 3))), x),
         lambda: kernels.lstm(layer, x, np.array([4])),
         lambda: kernels.lstm(layer, x, np.array([4, -1])),
-        lambda: kernels.lstm_from_gates(layer, np.zeros((1, 8), F), np.array([1]), np.array([1])),
+        lambda: kernels.lstm_from_gates(
+            layer, x, np.zeros((3, 8), F), np.array([3]), np.array([1])
+        ),
+        lambda: kernels.score_pairs(layer.inputs[0], layer.inputs[0], x, np.array([3])),
+        lambda: PointerLayer.of(1, pack(np.ones((35, 2))), np.ones((3, 35)), np.ones(3)),
+        lambda: BiLSTM([pack(np.ones((4, 3)))] * 2, layer.recurrents, is_residual=True),
         lambda: kernels.pointers(x, 1, np.array([3])),
         lambda: kernels.characters(letters, np.array([2]), np.array([1])),
         lambda: BiLSTM(layer.inputs, layer.inputs),

@@ -12,10 +12,10 @@ also finds the sum of the queries of all three words, since all three point at i
 import torch
 from torch import Tensor, nn
 
-from structkit.core.kernels.layers import POINTER_DISTANCE_SCALE as _DISTANCE_SCALE
-from structkit.core.kernels.layers import POINTER_DISTANCES as _DISTANCES
-from structkit.core.kernels.layers import POINTER_NEAR as _NEAR
-from structkit.core.kernels.layers import POINTER_REACH as REACH
+from structkit.core.kernels.weights import POINTER_DISTANCE_SCALE as _DISTANCE_SCALE
+from structkit.core.kernels.weights import POINTER_DISTANCES as _DISTANCES
+from structkit.core.kernels.weights import POINTER_NEAR as _NEAR
+from structkit.core.kernels.weights import POINTER_REACH as REACH
 
 NOWHERE = REACH + 1  # an offset that teaches nothing, like any other that is out of reach
 _BLOCK = 256

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from structkit.core.base.parallel import count_threads
-from structkit.core.kernels.layers import POINTER_DISTANCES, BiLSTM, Kernels, pack
+from structkit.core.kernels.layers import Kernels, pack
 from structkit.core.kernels.quantisation import Floats, PackedMatrix
+from structkit.core.kernels.weights import BiLSTM, PointerLayer
 from structkit.core.structures.batch import Batch
-from structkit.core.structures.columns import Indices, indices, ranges, starts_of
+from structkit.core.structures.columns import indices, ranges, starts_of
 from structkit.core.tagger.scorers import StoredNetwork
 from structkit.core.tagger.scorers.type_vectors import TypeCache, TypeEncoder, piece_table
 from structkit.core.tagger.scores import Scores, Transitions
@@ -31,27 +32,6 @@ def can_compile(stored: StoredNetwork) -> bool:
     return has_encoder and has_characters and has_pieces and not stored.schema.features
 
 
-class _Pointers:
-    """The three parts of what pointers find differ in size, so each is rounded by itself.
-
-    In one product, their rounding errors would outweigh those of all other layers together.
-    """
-
-    def __init__(self, weights: Weights, name: str, size: int) -> None:
-        self._size, self._projection = size, _linear(weights, f"{name}.ask")
-        output, bias = weights[f"{name}.tell.weight"], weights[f"{name}.tell.bias"]
-        by_pointer = output.reshape(len(output), -1, 2 * size + POINTER_DISTANCES)
-        parts = np.split(by_pointer, [size, 2 * size], 2)
-        self._outputs = [pack(part.reshape(len(output), -1), bias) for part in parts]
-
-    def add_to(self, x: Floats, lengths: Indices, kernels: Kernels) -> None:
-        found = kernels.pointers(kernels.linear(self._projection, x), self._size, lengths)
-        total = kernels.linear(self._outputs[0], found.keys)
-        total = kernels.linear(self._outputs[1], found.queries, total)
-        total = kernels.linear(self._outputs[2], found.distances, total)
-        x += kernels.tanh(total)
-
-
 class CompiledScorer:
     """Any number of threads may call it at once."""
 
@@ -62,11 +42,14 @@ class CompiledScorer:
         if not threads:
             self.threads = min(self.threads, _MOST_DEFAULT_THREADS)
         config, weights = stored.config, stored.weights
-        self.kernels, self._config = Kernels(), config
+        self.kernels = Kernels()
         self._encoder = TypeEncoder(stored, self.kernels)
-        self._layers = [_lstm(weights, f"encoder.layers.{i}.cell") for i in range(config.layers)]
+        self._layers = [
+            _lstm(weights, f"encoder.layers.{i}.cell", config.residual)
+            for i in range(config.layers)
+        ]
         self._pointers = {
-            depth: _Pointers(weights, f"pointers.{depth}", config.pointer_dim)
+            depth: _pointers(weights, f"pointers.{depth}", config.pointer_dim)
             for depth in range(1, config.layers + 1)
             if depth in config.pointer_layers and stored.schema.main_layers
         }
@@ -82,57 +65,52 @@ class CompiledScorer:
 
     def score(self, batch: Batch) -> Scores:
         kernels, lengths = self.kernels, batch.lengths
-        x, y = self._first_layer(batch)
+        x = self._first_layer(batch)
         for depth, layer in enumerate(self._layers, 1):
             if depth > 1:
-                y = kernels.lstm(layer, x, lengths)
-            if self._config.residual and x.shape == y.shape:
-                y += x
-            x = y
+                x = kernels.lstm(layer, x, lengths)
             if pointers := self._pointers.get(depth):
-                pointers.add_to(x, lengths, kernels)
-        if self._pair is not None:
-            x = kernels.gelu(kernels.linear(self._pair, self._with_next_word(x, lengths)))
-        matrix = kernels.linear(self._heads, x)
+                kernels.add_pointed_at(pointers, x, lengths)
+        if self._pair is None:
+            matrix = kernels.linear(self._heads, x)
+        else:
+            matrix = kernels.score_pairs(self._pair, self._heads, x, lengths)
         by_task = {name: matrix[:, columns] for name, columns in self._columns.items()}
         return Scores(by_task, lengths, self._transitions)
 
-    def _first_layer(self, batch: Batch) -> tuple[Floats, Floats]:
-        """Return the first layer's input and output, using a cache that no other thread has."""
+    def _first_layer(self, batch: Batch) -> Floats:
+        """Return the first layer's output, using a cache that no other thread has."""
         first = self._layers[0]
         try:
             cache = self._idle_caches.pop()  # needs no lock, which a fork could leave held
         except IndexError:
             cache = TypeCache(self._encoder, first, self.kernels)
-        rows = cache.rows(batch.words.values.tolist())[batch.words.numbers]
-        x = self.kernels.buffers.empty(len(rows), cache.vectors.shape[1])
-        cache.vectors.take(rows, 0, x, mode="clip")  # any other mode goes through a copy
-        y = self.kernels.lstm_from_gates(first, cache.gates, rows, batch.lengths)
+        rows = cache.rows(batch.words.values)[batch.words.numbers]
+        output = self.kernels.lstm_from_gates(
+            first, cache.vectors, cache.gates, rows, batch.lengths
+        )
         self._idle_caches.append(cache)
-        return x, y
-
-    def _with_next_word(self, x: Floats, lengths: Indices) -> Floats:
-        """Put each word's vector beside the next word's, or beside zeros at a sentence's end."""
-        size = x.shape[1]
-        pairs = self.kernels.buffers.empty(len(x), 2 * size)
-        pairs[:, :size] = x
-        pairs[:-1, size:] = x[1:]
-        pairs[lengths.cumsum() - 1, size:] = 0
-        return pairs
+        return output
 
 
 def _linear(weights: Weights, name: str) -> PackedMatrix:
     return pack(weights[f"{name}.weight"], weights[f"{name}.bias"])
 
 
-def _lstm(weights: Weights, name: str) -> BiLSTM:
+def _pointers(weights: Weights, name: str, size: int) -> PointerLayer:
+    output = weights[f"{name}.tell.weight"], weights[f"{name}.tell.bias"]
+    return PointerLayer.of(size, _linear(weights, f"{name}.ask"), *output)
+
+
+def _lstm(weights: Weights, name: str, residual: bool) -> BiLSTM:
     inputs, recurrents = [], []
     for direction in ("l0", "l0_reverse"):
         biases = (weights[f"{name}.bias_{part}_{direction}"] for part in ("ih", "hh"))
         bias = np.add(*biases, dtype=np.float32)
         inputs.append(pack(weights[f"{name}.weight_ih_{direction}"], bias))
         recurrents.append(pack(weights[f"{name}.weight_hh_{direction}"]))
-    return BiLSTM((inputs[0], inputs[1]), (recurrents[0], recurrents[1]))
+    is_residual = residual and inputs[0].n_in == 2 * recurrents[0].n_in
+    return BiLSTM((inputs[0], inputs[1]), (recurrents[0], recurrents[1]), is_residual)
 
 
 def _transitions(weights: Weights, name: str) -> Transitions:

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from structkit.core.kernels.layers import BiLSTM, CharacterCNN, Kernels, pack
-from structkit.core.kernels.quantisation import Floats
-from structkit.core.structures.columns import Indices, indices, starts_of
+from structkit.core.kernels.layers import Kernels, pack
+from structkit.core.kernels.quantisation import Floats, aligned_empty
+from structkit.core.kernels.weights import BiLSTM, CharacterCNN
+from structkit.core.structures.columns import Indices, Strings, indices, starts_of
 from structkit.core.tagger.scorers import StoredNetwork
 from structkit.core.tagger.word_pieces import WordPieces
 
 _PIECE_TABLE = re.compile(r"pretrained\..*\b(word_embeddings?|tok_embeddings|embed_tokens|wte)\.")
 _CACHED_TYPES = 3072
+_FADING = 0.5 ** (1 / 8192)  # the demand for a type halves while so many types are looked up
 
 
 def piece_table(stored: StoredNetwork) -> NDArray[Any] | None:
@@ -70,29 +73,52 @@ class TypeEncoder:
 class TypeCache:
     """The `vectors` of recent word types, and the first LSTM layer's `gates` for them.
 
-    When it is full it starts afresh. Only one thread may use it at a time.
+    When it is full, the types that recent batches have needed least make room. Only one thread may
+    use it at a time.
     """
 
     def __init__(self, encoder: TypeEncoder, first_layer: BiLSTM, kernels: Kernels) -> None:
         self._encoder, self._layer, self._kernels = encoder, first_layer, kernels
         self._allocate(_CACHED_TYPES)
 
-    def rows(self, words: list[str]) -> Indices:
+    def rows(self, words: Strings) -> Indices:
         """Return the row of each of some distinct words, computing those that are not there."""
         if len(words) > len(self.gates):  # only a sentence near the limit on length has so many
             self._allocate(len(words))
-        missing = [word for word in words if word not in self._row_of]
-        if len(self._row_of) + len(missing) > len(self.gates):
-            self._row_of.clear()
-            missing = words
-        if missing:
-            start, stop = len(self._row_of), len(self._row_of) + len(missing)
-            self.vectors[start:stop] = self._encoder.encode(missing)
-            self._kernels.input_gates(self._layer, self.vectors[start:stop], self.gates[start:stop])
-            self._row_of.update(zip(missing, range(start, stop), strict=True))
-        return indices(map(self._row_of.__getitem__, words))
+        rows = indices(map(self._row_of.get, words.tolist(), repeat(-1)))
+        is_missing = rows < 0
+        if is_missing.any():
+            rows[is_missing] = self._free_rows(int(is_missing.sum()), rows[~is_missing])
+            self._store(words[is_missing], rows[is_missing])
+        self._demand *= _FADING ** len(words)
+        self._demand[rows] += 1
+        return rows
+
+    def _free_rows(self, count: int, needed: Indices) -> Indices:
+        """Return rows that were never used, or else empty those in least demand."""
+        first = len(self._row_of)
+        if first + count <= len(self.gates):
+            return np.arange(first, first + count)
+        demand = self._demand.copy()
+        demand[first:] = -1  # these go first, so that no unused row is left
+        demand[needed] = np.inf
+        rows = demand.argpartition(count - 1)[:count]
+        for word in self._words[rows[rows < first]].tolist():
+            del self._row_of[word]
+        return rows
+
+    def _store(self, words: Strings, rows: Indices) -> None:
+        vectors = self._encoder.encode(words.tolist())
+        forward, backward = self._kernels.input_gates(self._layer, vectors)
+        self.vectors[rows] = vectors
+        self.gates[rows, : forward.shape[1]] = forward
+        self.gates[rows, forward.shape[1] :] = backward
+        self._words[rows], self._demand[rows] = words, 0
+        self._row_of.update(zip(words.tolist(), rows.tolist(), strict=True))
 
     def _allocate(self, n_rows: int) -> None:
         self._row_of: dict[str, int] = {}
-        self.vectors = np.empty((n_rows, self._layer.inputs[0].n_in), np.float32)
-        self.gates = np.empty((n_rows, 4 * self._layer.n_out), np.float32)
+        self._words = np.empty(n_rows, object)
+        self._demand = np.zeros(n_rows)
+        self.vectors: Floats = aligned_empty((n_rows, self._layer.n_in))
+        self.gates: Floats = aligned_empty((n_rows, 4 * self._layer.n_out))
