@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-KERNELS := $(wildcard core/*/*.pyx core/*/*.pxi core/*/*.h core/*/*.c)
+KERNELS := $(shell find core -name "*.pyx" -o -name "*.pxi" -o -name "*.h" -o -name "*.c")
 
 .PHONY: help install demo test lint speed bench english ad3 torchless clean
 

@@ -67,7 +67,13 @@ def read_manifest(path: PathArg) -> dict[str, Any]:
     """Read a model's manifest without its arrays."""
     with reading_model(path):
         text = _member(path, _MANIFEST, limits.MANIFEST_BYTES)
-        manifest: dict[str, Any] = json.loads(text)
+        non_finite: list[str] = []
+
+        def read_constant(spelling: str) -> float:
+            non_finite.append(spelling)
+            return float(spelling)
+
+        manifest: dict[str, Any] = json.loads(text, parse_constant=read_constant)
         if manifest["format_version"] > FORMAT_VERSION:
             cause = (
                 f"the model has format version {manifest['format_version']}, "
@@ -75,7 +81,7 @@ def read_manifest(path: PathArg) -> dict[str, Any]:
             )
             raise InputError(path, None, cause, "Upgrade structkit.")
         manifest["kind"] = str(manifest["kind"])
-        if (b"NaN" in text or b"Infinity" in text) and (name := _non_finite_entry(manifest)):
+        if non_finite and (name := _non_finite_entry(manifest)):
             raise _unusable(path, name)
     return manifest
 
@@ -106,7 +112,8 @@ def _non_finite_array(arrays: Mapping[str, NDArray[Any]]) -> str | None:
         array = np.asarray(values)
         if array.dtype == np.float16:
             # numpy is slow on half precision. Only NaN and infinity set every exponent bit.
-            if (array.view(np.uint16) & 0x7C00).max(initial=0) == 0x7C00:
+            positive, negative = (array.view(kind).max(initial=0) for kind in (np.int16, np.uint16))
+            if positive >= 0x7C00 or negative >= 0xFC00:
                 return name
         elif array.dtype.kind == "f" and not np.isfinite(array).all():
             return name

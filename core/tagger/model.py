@@ -118,8 +118,11 @@ class Model:
             schema = msgspec.convert(manifest["schema"], Schema)
             lexicon = Lexicon(msgspec.convert(manifest["vocabulary"], Vocabulary), config)
             temperatures = msgspec.convert(manifest["temperatures"], dict[str, float])
-            read_tasks = frozenset(task.name for head in heads_of(schema) for task in head.tasks)
+            heads = heads_of(schema)
+            read_tasks = frozenset(task.name for head in heads for task in head.tasks)
             pretrained = manifest["pretrained"]
             stored = StoredNetwork(config, schema, lexicon, weights, pretrained, read_tasks)
             scorer = load_scorer(stored, hardware)
-        return cls(config, schema, lexicon, splitter, scorer, temperatures)
+        model = cls(config, schema, lexicon, splitter, scorer, temperatures)
+        model.heads = heads
+        return model
