@@ -17,7 +17,7 @@ def format_phrases(batch: Batch, phrases: Phrases) -> str:
     pieces[np.arange(n_brackets) + 3 * phrases.starts] = openings.strings()
     places = np.bincount(phrases.starts, minlength=n_words).cumsum() + 3 * np.arange(n_words)
     pieces[places] = phrases.tags.map(lambda tag: f"({format_label(tag) or '_'} ").strings()
-    pieces[places + 1] = batch.words.map(escape_word).strings()
+    pieces[places + 1] = batch.words.map_containing("()", escape_word).strings()
 
     closed = 1 + np.bincount(phrases.ends - 1, minlength=n_words)
     endings = 2 * closed

@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from structkit.core.formats._rows import join_sentences
 from structkit.core.formats.conll import format_conll
 from structkit.core.formats.token_rows import (
     OtherLines,
@@ -157,15 +158,8 @@ class ConllTable:
         """Return the table as the text of a CoNLL file."""
         if self._batch.rows is not None:
             return "".join(map(format_conll, self.sentences()))
-        cells = zip(*(column.tolist() for column in self._columns), strict=True)
-        lines = []
-        by_sentence = runs(list(map("\t".join, cells)), self._batch.lengths)
-        for sentence_lines, others in zip(by_sentence, self._other_lines, strict=True):
-            for before, text in reversed(others):
-                sentence_lines.insert(before, text)
-            lines += sentence_lines
-            lines.append("")
-        return "\n".join(lines) + "\n"
+        columns = [column.tolist() for column in self._columns]
+        return join_sentences(columns, self._batch.lengths, self._other_lines)
 
     def _drop_misc(self, key: str) -> None:
         def without_key(cell: str) -> str:

@@ -4,13 +4,16 @@ from numpy.typing import NDArray
 _Doubles = NDArray[np.float64]
 _Ints = NDArray[np.int32]
 
-def best_in_class(
+def class_maxima(
+    labels: NDArray[np.float32], penalties: NDArray[np.float32], parity: int, scores: _Doubles
+) -> None: ...
+def best_labels(
     labels: NDArray[np.float32],
-    members: NDArray[np.int64],
-    label_class: int,
+    class_of: _Ints,
     parity: int,
-    scores: NDArray[np.float64],
-    winners: NDArray[np.int32],
+    scores: _Doubles,
+    classes: _Ints,
+    found: NDArray[np.int64],
 ) -> None: ...
 def completions(
     scores: _Doubles, moves: _Ints, final: int, total: bool, table: _Doubles

@@ -1,7 +1,14 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+# distutils: include_dirs = core/inference
+# distutils: depends = core/inference/_maxima.h
 """The loops of tree_search.py, which documents the lattice and checks the shapes."""
 
 from libc.math cimport INFINITY, exp, log1p
+
+
+cdef extern from "_maxima.h" nogil:
+    float penalised_maximum(const float *row, const float *penalties, Py_ssize_t count)
+    void prefetch_row(const float *row, Py_ssize_t count)
 
 # The columns of a move.
 cdef enum:
@@ -9,7 +16,7 @@ cdef enum:
 
 cdef enum:
     CLASSES = 4
-    LANES = 4
+    ROWS_AHEAD = 4
 
 
 cdef inline double step_score(
@@ -81,33 +88,37 @@ cdef void follow(
         depth, state = depth + chosen[PUSH], chosen[TARGET]
 
 
-def best_in_class(
-    const float[:, :] labels, const long long[::1] members, int label_class, int parity,
-    double[:, ::1] scores, int[:, ::1] winners,
+def class_maxima(
+    const float[:, :] labels, const float[:, ::1] penalties, int parity, double[:, ::1] scores
 ):
-    """Put the best score and label among a class's members into row `2 * word + parity`."""
-    cdef Py_ssize_t word, i, lane, count = members.shape[0]
-    cdef float best
-    cdef float maxima[LANES]
+    """Put each class's best score into row `2 * word + parity`. A row of `labels` is contiguous."""
+    cdef Py_ssize_t word, label_class, count = labels.shape[1]
     with nogil:
         for word in range(labels.shape[0]):
-            # With several running maxima, no comparison waits for the one before.
-            for lane in range(LANES):
-                maxima[lane] = -INFINITY
-            for i in range(count // LANES):
-                for lane in range(LANES):
-                    maxima[lane] = max(maxima[lane], labels[word, members[i * LANES + lane]])
-            best = -INFINITY
-            for i in range(count - count % LANES, count):
-                best = max(best, labels[word, members[i]])
-            for lane in range(LANES):
-                best = max(best, maxima[lane])
+            prefetch_row(&labels[min(word + ROWS_AHEAD, labels.shape[0] - 1), 0], count)
+            for label_class in range(penalties.shape[0]):
+                scores[2 * word + parity, label_class] = penalised_maximum(
+                    &labels[word, 0], &penalties[label_class, 0], count
+                )
+
+
+def best_labels(
+    const float[:, :] labels, const int[::1] class_of, int parity, const double[:, ::1] scores,
+    const int[::1] classes, long long[::1] found,
+):
+    """Find each word's first label that has its step's class, and the best score in that."""
+    cdef Py_ssize_t word, step, label, last = labels.shape[1] - 1
+    with nogil:
+        for word in range(labels.shape[0]):
+            prefetch_row(&labels[min(word + ROWS_AHEAD, labels.shape[0] - 1), 0], 1)
+            step, label = 2 * word + parity, 0
             # Common labels come first, so this search is short.
-            i = 0
-            while i < count - 1 and labels[word, members[i]] != best:
-                i += 1
-            scores[2 * word + parity, label_class] = best
-            winners[2 * word + parity, label_class] = <int>members[i]
+            while classes[step] >= 0 and label < last:
+                if labels[word, label] == scores[step, classes[step]]:
+                    if class_of[label] == classes[step]:
+                        break
+                label += 1
+            found[word] = label
 
 
 def completions(

@@ -92,6 +92,7 @@ class TreeSearch:
         self._members = [
             [np.flatnonzero(of == c) for c in range(_CLASSES)] for of in self._class_of
         ]
+        self._penalties = [_penalties(classes) for classes in self._class_of]
         self._no_fence = int(self._class_of[1].argmin())
         # The shorter list is padded with moves that no depth allows.
         width = max(len(grammar.leaves), len(grammar.fences))
@@ -108,11 +109,14 @@ class TreeSearch:
         """
         if sum(lengths) != len(leaves) or min(lengths) < 1:
             raise ValueError("the lengths must be positive and add up to the rows of the scores")
-        scores, winners = self._class_maxima(leaves, fences, depths)
+        scores = self._class_maxima(leaves, fences, depths)
         classes = np.full(len(scores), -1, np.int32)
         sizes, table = np.array(lengths, np.int64), self._table(max(lengths))
         _tree_search.best_paths(scores, sizes, self._moves, self._final, table, classes)
-        labels = winners[np.arange(len(scores)), classes].reshape(-1, 2).T.astype(np.int64)
+        labels = np.empty((2, len(leaves)), np.int64)
+        for parity, own in enumerate((leaves, fences)):
+            class_of = self._class_of[parity]
+            _tree_search.best_labels(own, class_of, parity, scores, classes, labels[parity])
         labels[1, np.cumsum(sizes) - 1] = self._no_fence
         if (stuck := classes[::2] < 0).any():
             labels[:, stuck] = leaves[stuck].argmax(1), fences[stuck].argmax(1)
@@ -154,7 +158,7 @@ class TreeSearch:
         This is A* whose estimate, the best completion, is exact. A partial path also carries the
         rank of its last label within its class, so that worse labels are tried only when due.
         """
-        scores, _ = self._class_maxima(leaves, fences, depths)
+        scores = self._class_maxima(leaves, fences, depths)
         table = self._table(len(leaves))
         _tree_search.completions(scores, self._moves, self._final, False, table)
         members, steps = self._members, len(scores) - 1
@@ -201,18 +205,20 @@ class TreeSearch:
 
     def _class_maxima(
         self, leaves: Floats, fences: Floats, depths: Floats | None
-    ) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    ) -> NDArray[np.float64]:
         scores = _step_scores(len(leaves), depths)
-        winners = np.zeros((len(scores), _CLASSES), np.int32)
         for parity, labels in enumerate((leaves, fences)):
             if labels.shape != (len(leaves), len(self._class_of[parity])):
                 raise ValueError("scores need one row per word and one column per label")
-            for label_class, members in enumerate(self._members[parity]):
-                if len(members):
-                    _tree_search.best_in_class(
-                        labels, members, label_class, parity, scores, winners
-                    )
-        return scores, winners
+            by_row = labels if labels.strides[1] == labels.itemsize else labels.copy()
+            _tree_search.class_maxima(by_row, self._penalties[parity], parity, scores)
+        return scores
+
+
+def _penalties(class_of: NDArray[np.int32]) -> Floats:
+    """Return `[classes, labels]`: 0 for the labels of each class, and minus infinity for others."""
+    is_member = class_of == np.arange(class_of.max(initial=-1) + 1)[:, None]
+    return np.where(is_member, 0, -np.inf).astype(np.float32)
 
 
 def _step_scores(n_words: int, depths: Floats | None) -> NDArray[np.float64]:

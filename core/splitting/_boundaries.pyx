@@ -176,13 +176,19 @@ def view_repeats(const uint32_t[:] words, int reach, uint32_t[:] back, uint32_t[
 
 def view_tags(const uint32_t[:] words, const uint32_t[:, ::1] table, uint32_t[:, :] tags):
     """Copy the rest of each word's row, from a table that is sorted by its first column."""
-    cdef Py_ssize_t i, row, size, half
+    cdef Py_ssize_t i, first, count, size, half
+    cdef Py_ssize_t[256] rows
     with nogil:
-        for i in range(words.shape[0]):
-            row, size = 0, table.shape[0]
+        # Many binary searches take each step together, so that none waits for memory alone.
+        for first in range(0, words.shape[0], 256):
+            count, size = min(256, words.shape[0] - first), table.shape[0]
+            for i in range(count):
+                rows[i] = 0
             while size > 1:
                 half = size >> 1
-                row += half * (table[row + half, 0] <= words[i])
+                for i in range(count):
+                    rows[i] += half * (table[rows[i] + half, 0] <= words[first + i])
                 size -= half
-            if words[i] and table[row, 0] == words[i]:
-                tags[i, 0], tags[i, 1] = table[row, 1], table[row, 2]
+            for i in range(count):
+                if words[first + i] and table[rows[i], 0] == words[first + i]:
+                    tags[first + i, 0], tags[first + i, 1] = table[rows[i], 1], table[rows[i], 2]

@@ -30,13 +30,14 @@ from structkit.core.splitting.pieces import read_pieces
 from structkit.core.splitting.sentence_rules import ends_by_rule
 from structkit.core.splitting.sentences import TokenBlock, gather_sentences
 from structkit.core.splitting.stops import read_stops
-from structkit.core.splitting.views import Items, flags_at
+from structkit.core.splitting.views import Items, flags_at, within_view_of
 from structkit.core.structures.batch import Batch
 from structkit.core.structures.columns import Flags, Indices, starts_of
 from structkit.core.structures.running_text import Break, Document, Segments
 from structkit.core.structures.sentence import Sentence
 
 _CHARACTERS_PER_WORD = 5
+_BATCHES_PER_BLOCK = 4  # the models' tables leave the processor's cache between blocks
 _MARGIN = 48  # tokens: further than the rules and the three models see, one after another
 _UNDECIDED, _DOCUMENT = int(Break.UNDECIDED), int(Break.DOCUMENT)  # numpy is slow with an enum
 
@@ -79,8 +80,8 @@ class Splitter:
         on length is cut there. No document has any effect on another.
         """
         lines = chain.from_iterable(map(read_layout, documents))
-        blocks = read_chunks(lines, batch_words * _CHARACTERS_PER_WORD)
-        return gather_sentences(self._read_tokens(blocks))
+        blocks = read_chunks(lines, _BATCHES_PER_BLOCK * batch_words * _CHARACTERS_PER_WORD)
+        return gather_sentences(self._read_tokens(blocks), batch_words)
 
     def _read_tokens(self, blocks: Iterator[Segments]) -> Iterator[tuple[TokenBlock, bool]]:
         """Yield the tokens of blocks of chunks, and whether they are the last.
@@ -181,7 +182,9 @@ class Splitter:
         if not ambiguous:
             return usual
         items = replace(items, by_rule=flags_at(usual, len(tokens)))
-        scores = self._model.ambiguity.scores(items, flags_at(ambiguous, len(tokens)))
+        asked = flags_at(ambiguous, len(tokens))
+        in_view = within_view_of(asked)
+        scores = self._model.ambiguity.scores(items[in_view], asked[in_view])
         words = usual | ambiguous
         for place in compress(ambiguous, scores <= 0):
             del words[place]

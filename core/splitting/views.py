@@ -43,6 +43,11 @@ class Items:
     marks: Marks
     documents: Indices
 
+    def __getitem__(self, places: Indices) -> "Items":
+        arrays = (self.spaced, self.by_rule, self.marks, self.documents)
+        texts = [self.texts[place] for place in places.tolist()]
+        return Items(texts, *(array[places] for array in arrays))
+
 
 @dataclass(frozen=True, slots=True)
 class UsualTags:
@@ -75,6 +80,14 @@ def flags_at(places: Iterable[int], length: int) -> Flags:
     flags = np.zeros(length, bool)
     flags[list(places)] = True
     return flags
+
+
+def within_view_of(asked: Flags) -> Indices:
+    """Return the places of all the items that the boundaries after the asked ones depend on."""
+    around = np.flatnonzero(asked)[:, None] + np.arange(-2 * REACH, 2 * REACH + 1)
+    is_seen = np.zeros(len(asked), bool)
+    is_seen[around.clip(0, len(asked) - 1)] = True
+    return np.flatnonzero(is_seen)
 
 
 def view_items(

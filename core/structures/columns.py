@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from structkit.core.structures import _columns
 
 Indices: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -29,8 +31,8 @@ class Column:
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Column":
         """Number the distinct strings in the order in which they first appear."""
-        number_of = dict(zip(dict.fromkeys(cells), count()))
-        return cls(objects(number_of), indices(map(number_of.__getitem__, cells)))
+        numbers = np.empty(len(cells), np.int64)
+        return cls(objects(_columns.number(list(cells), numbers)), numbers)
 
     @classmethod
     def filled(cls, value: str, n_words: int) -> "Column":
@@ -54,6 +56,13 @@ class Column:
     def map(self, function: Callable[[str], str]) -> "Column":
         """Return the column with a function applied, once, to each distinct string."""
         return Column(objects(map(function, self.values.tolist())), self.numbers)
+
+    def map_containing(self, characters: str, function: Callable[[str], str]) -> "Column":
+        """Return what `map` does, for a function that changes only strings with such characters."""
+        values = self.values.copy()
+        for place in _columns.containing(values.tolist(), characters):
+            values[place] = function(values[place])
+        return Column(values, self.numbers)
 
     def holds(self, test: Callable[[str], bool]) -> Flags:
         """Tell for each word whether its string passes the test."""

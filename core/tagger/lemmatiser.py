@@ -3,25 +3,33 @@
 A word of the lexicon gets the lemma that it had there with the same tags. Any other word takes
 an *edit*, such as "replace -ies by -y", from the words that have its tags and end most like it.
 An edit that gives a lemma of the lexicon is preferred. The network is asked for nothing but tags.
+A word of more than `LONGEST_WORD` characters, such as a web address, is its own lemma.
+
+>>> seen = [Analysis("flies", "NOUN", "_", "fly"), Analysis("owls", "NOUN", "_", "owl")]
+>>> lemmatiser = Lemmatiser(LemmaTable.of(seen))
+>>> [lemmatiser.lemma(word, "NOUN", "_") for word in ("flies", "spies", "fowls")]
+['fly', 'spy', 'fowl']
 """
 
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from difflib import SequenceMatcher
-from functools import cached_property
+from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
-LONGEST_WORD = 64
-"""A longer word, such as a web address, is its own lemma."""
+from structkit.core.tagger._lemmatiser import (
+    ANY_FEATURES,
+    CASINGS,
+    LONGEST_ENDING,
+    LONGEST_WORD,
+    Lemmatiser,
+    casing_key,
+)
 
-_LONGEST_ENDING = 5
+__all__ = ["Analysis", "LemmaTable", "Lemmatiser"]
+
 _CANDIDATES = 4  # edits that are kept for an ending
 _LEAST_ODDS = 0.01  # of a candidate, against the likeliest one
-_ANY_FEATURES = ""
-_CASINGS: tuple[Callable[[str], str], ...] = (str, str.lower, str.capitalize)
 
 Rules: TypeAlias = dict[str, list[int]]
 """The likely edits for words with each ending, best first. The longest listed ending counts."""
@@ -55,12 +63,11 @@ class Edit(NamedTuple):
         while size < len(form) and form[size] == lemma[size : size + 1]:
             size += 1
         if 2 * size < min(len(form), len(lemma)):
+            from difflib import SequenceMatcher  # only training needs it
+
             start, lemma_start, size = SequenceMatcher(None, form, lemma).find_longest_match()
         ends = form[start + size :], lemma[lemma_start + size :]
         return cls(form[:start], lemma[:lemma_start], *ends)
-
-
-_NO_EDIT = Edit("", "", "", "")
 
 
 class LemmaTable(Struct):
@@ -100,7 +107,7 @@ class LemmaTable(Struct):
             len(self.forms) == len(self.lemmas) == len(self.tags)
             and _are_places(self.tags, len(self.tag_pairs))
             and _are_places(used_edits, len(self.edits))
-            and _are_places(list(self.casings.values()), len(_CASINGS))
+            and _are_places(list(self.casings.values()), len(CASINGS))
         ):
             raise ValueError("the lists of the lemma table do not fit one another")
 
@@ -109,85 +116,9 @@ class LemmaTable(Struct):
         return [Analysis(form, *self.tag_pairs[tag], lemma) for form, tag, lemma in entries]
 
 
-class Lemmatiser:
-    """Looks lemmas up in a table, or guesses them by its rules.
-
-    >>> seen = [Analysis("flies", "NOUN", "_", "fly"), Analysis("owls", "NOUN", "_", "owl")]
-    >>> lemmatiser = Lemmatiser(LemmaTable.of(seen))
-    >>> [lemmatiser.lemma(word, "NOUN", "_") for word in ("flies", "spies", "fowls")]
-    ['fly', 'spy', 'fowl']
-    """
-
-    def __init__(self, table: LemmaTable) -> None:
-        self._table = table
-        self._lower_forms = list(map(str.lower, table.forms))
-        self._last_entry = dict(zip(self._lower_forms, range(len(table.forms)), strict=True))
-
-    def lemma(self, word: str, tag: str, feats: str) -> str:
-        """Return the lemma of a word with this part of speech and FEATS cell."""
-        lower, table = word.lower(), self._table
-        if (entry := self._last_entry.get(lower)) is None:
-            edit = self._likeliest_edit(lower, tag, feats)
-            cased = word if word == lower else self._cased(word, tag)
-            return cased if edit == _NO_EDIT else _edited(cased, edit)
-        if entry and self._lower_forms[entry - 1] == lower:
-            entry = self._closest_entry(entry, word, tag, feats)
-        form, lemma = table.forms[entry], table.lemmas[entry]
-        if form == word or lemma != form:
-            return lemma
-        # The lexicon has the word only with other capitals, and as its own lemma.
-        if lemma != lower and table.tag_pairs[table.tags[entry]][0] == tag:
-            return lemma
-        return self._cased(word, tag)
-
-    def _closest_entry(self, last: int, word: str, tag: str, feats: str) -> int:
-        """Choose among a form's entries by part of speech, features, capitals and frequency."""
-        table, lower = self._table, self._lower_forms[last]
-        best = entry = last
-        most_alike = False, False, False
-        while entry >= 0 and self._lower_forms[entry] == lower:
-            entry_tag, entry_feats = table.tag_pairs[table.tags[entry]]
-            alike = entry_tag == tag, entry_feats == feats, table.forms[entry] == word
-            if alike >= most_alike:
-                best, most_alike = entry, alike
-            entry -= 1
-        return best
-
-    def _likeliest_edit(self, word: str, tag: str, feats: str) -> Edit:
-        """Return the first candidate that gives a known lemma, or else the first that applies."""
-        if (by_feats := self._table.rules.get(tag)) is None:
-            return _NO_EDIT
-        edits, known = self._table.edits, self._known_lemmas
-        first = None
-        for rules in (by_feats.get(feats), by_feats.get(_ANY_FEATURES)):
-            for number in _candidates(rules, word) if rules else ():
-                old_start, new_start, old_end, new_end = edit = edits[number]
-                if not word.endswith(old_end) or (old_start and not word.startswith(old_start)):
-                    continue
-                if stem := word[len(old_start) : len(word) - len(old_end)]:
-                    if new_start + stem + new_end in known:
-                        return edit
-                    first = first or edit
-        return first or _NO_EDIT
-
-    def _cased(self, word: str, tag: str) -> str:
-        return _CASINGS[self._table.casings.get(_casing_key(word, tag), 0)](word)
-
-    @cached_property
-    def _known_lemmas(self) -> frozenset[str]:
-        return frozenset(map(str.lower, self._table.lemmas))
-
-
 def _are_places(numbers: list[int], length: int) -> bool:
     """Tell whether all the numbers are places in a list of this length."""
     return not numbers or (min(numbers) >= 0 and max(numbers) < length)
-
-
-def _candidates(rules: Rules, word: str) -> Sequence[int]:
-    for start in range(-_LONGEST_ENDING, 0):
-        if (ending := word[start:]) in rules:
-            return rules[ending]
-    return rules.get("", ())
 
 
 def _learn_edits(entries: list[Analysis]) -> tuple[list[Edit], dict[str, dict[str, Rules]]]:
@@ -197,7 +128,7 @@ def _learn_edits(entries: list[Analysis]) -> tuple[list[Edit], dict[str, dict[st
     for form, tag, feats, lemma in entries:
         edit = numbers.setdefault(Edit.between(form.lower(), lemma.lower()), len(numbers))
         words[tag, feats].add((form.lower(), edit))
-        words[tag, _ANY_FEATURES].add((form.lower(), edit))
+        words[tag, ANY_FEATURES].add((form.lower(), edit))
     rules: dict[str, dict[str, Rules]] = {}
     for (tag, feats), group in words.items():
         by_ending: Rules = {}
@@ -227,7 +158,7 @@ def _add_rules(
     ranked = [edit for edit in ranked if chances[edit] >= _LEAST_ODDS * chances[ranked[0]]]
     if ranked != inherited:
         rules[ending] = ranked
-    if len(counts) == 1 or len(ending) == _LONGEST_ENDING:
+    if len(counts) == 1 or len(ending) == LONGEST_ENDING:
         return
     by_ending: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
     for word, edit in words:
@@ -237,30 +168,13 @@ def _add_rules(
         _add_rules(rules, group, longer, {edit: chances[edit] for edit in ranked}, ranked)
 
 
-def _edited(word: str, edit: Edit) -> str:
-    """Apply an edit to a word in any case. CoNLL-U wants it composed, with no space at its ends."""
-    stem = word[len(edit.old_start) : len(word) - len(edit.old_end)]
-    lemma = edit.new_start + stem + edit.new_end
-    if word.isupper() and len(word) > 1:
-        lemma = lemma.upper()
-    elif word[0].isupper():
-        lemma = lemma[:1].upper() + lemma[1:]
-    return unicodedata.normalize("NFC", " ".join(lemma.split())) or word
-
-
-def _casing_key(word: str, tag: str) -> str:
-    if word == word.capitalize():
-        return f"{tag} Xx"
-    return f"{tag} XX" if word.isupper() else f"{tag} xX"
-
-
 def _usual_casings(entries: list[Analysis]) -> dict[str, int]:
     """Return for each part of speech and pattern of capitals the casing that most lemmas have."""
     votes: dict[str, Counter[int]] = {}
     for form, tag, _, lemma in entries:
         if form != form.lower():
-            counts = votes.setdefault(_casing_key(form, tag), Counter())
-            for number, casing in enumerate(_CASINGS):
+            counts = votes.setdefault(casing_key(form, tag), Counter())
+            for number, casing in enumerate(CASINGS):
                 counts[number] += _capitals(casing(form)) == _capitals(lemma)
     return {key: counts.most_common(1)[0][0] for key, counts in votes.items()}
 

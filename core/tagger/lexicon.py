@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from msgspec import Struct
@@ -105,10 +107,13 @@ class Lexicon:
     def __init__(self, vocabulary: Vocabulary, config: TaggerConfig) -> None:
         self.vocabulary, self._config = vocabulary, config
         self._words = _numbers(vocabulary.words)
-        # An accent means the same however it is stored, unless the training text kept them apart.
-        self._is_composed = all(unicodedata.is_normalized("NFC", word) for word in vocabulary.words)
         self._features = {name: _numbers(values) for name, values in vocabulary.features.items()}
         self._code_points = np.append(_code_points(vocabulary.characters), 2**31)
+
+    @cached_property
+    def _is_composed(self) -> bool:
+        """An accent means the same however it is stored, unless training kept the ways apart."""
+        return all(unicodedata.is_normalized("NFC", word) for word in self.vocabulary.words)
 
     def number(self, batch: Batch) -> Numbered:
         """Number a batch, looking at each distinct word once."""
@@ -124,10 +129,11 @@ class Lexicon:
         """Number some words and their characters. A long word loses its middle."""
         config, known = self._config, self._words
         forms = [unescape_word(word) or " " for word in words]
-        if self._is_composed:
+        if not unicodedata.is_normalized("NFC", " ".join(forms)) and self._is_composed:
             forms = [unicodedata.normalize("NFC", form) for form in forms]
         forms = known_spellings(forms, lambda form: word_key(form, config) in known)
-        rows = indices([known.get(word_key(form, config), UNKNOWN) for form in forms])
+        keys = [word_key(form, config) for form in forms]
+        rows = indices(map(known.get, keys, repeat(UNKNOWN)))
         limit, half = config.max_word_length, config.max_word_length // 2
         spelt = [form if len(form) <= limit else form[:half] + form[-half:] for form in forms]
         points = _code_points("".join(spelt))
@@ -139,7 +145,7 @@ class Lexicon:
 
 
 def _numbers(values: list[str]) -> dict[str, int]:
-    return {value: number for number, value in enumerate(values, 1)}
+    return dict(zip(values, range(1, len(values) + 1), strict=True))
 
 
 def _code_points(text: str) -> Indices:

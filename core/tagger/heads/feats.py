@@ -9,6 +9,7 @@ import numpy as np
 from structkit.core.formats.conll_table import ConllTable
 from structkit.core.structures.columns import Column, Indices, indices, objects, starts_of
 from structkit.core.structures.sentence import FEATS
+from structkit.core.tagger._cells import choose_cells
 from structkit.core.tagger.example import BLANK, Example
 from structkit.core.tagger.heads.head import Evaluation, Head, accuracy
 from structkit.core.tagger.prediction import Annotation, Prediction
@@ -48,7 +49,7 @@ def cell_labels(tasks: Sequence[Task], cells: Sequence[str]) -> Indices:
 
 @dataclass(frozen=True, slots=True)
 class _Choice:
-    """The numbers of the cells that a word may get, and their labels as `[attributes, cells]`.
+    """The numbers of the cells that a word may get, and their labels as `[cells, attributes]`.
 
     A label is numbered among those of all the attributes. An attribute in which the cells agree
     cannot change the choice, and is left out.
@@ -76,9 +77,11 @@ class FeatsHead(Head):
         labels += starts_of(indices(len(task.labels) for task in self.tasks))[:, None]
 
         def choice(cells: Indices) -> _Choice:
+            if not len(cells):
+                raise ValueError("a part of speech has no cell of features")
             candidates = labels[:, cells]
             differ = (candidates != candidates[:, :1]).any(1)
-            return _Choice(cells, candidates[differ])
+            return _Choice(cells, np.ascontiguousarray(candidates[differ].T))
 
         self._any_cell = choice(np.arange(len(number_of)))
         self._by_tag = {
@@ -93,20 +96,12 @@ class FeatsHead(Head):
     def annotate(self, scores: Scores, annotation: Annotation) -> None:
         tags = annotation.column_or_blank(self._tags)
         # Words with one tag have the same cells to choose from, so they are scored together.
-        order = np.argsort(tags.numbers, kind="stable")
-        counts = np.bincount(tags.numbers, minlength=len(tags.values))
         by_word = np.concatenate([scores[task.name] for task in self.tasks], 1)
-        by_label = np.ascontiguousarray(by_word[order].T)
-        best = np.empty(len(order), np.int64)
-        for tag, start, count in zip(tags.values, starts_of(counts), counts, strict=True):
-            if not count:
-                continue
-            choice = self._by_tag.get(tag, self._any_cell)
-            words = slice(start, start + count)
-            totals = np.zeros((len(choice.cells), count), np.float32)
-            for labels in choice.labels:
-                totals += by_label[labels, words]
-            best[order[words]] = choice.cells[totals.argmax(0)]
+        best = np.empty(len(tags), np.int64)
+        for number in np.flatnonzero(np.bincount(tags.numbers)).tolist():
+            choice = self._by_tag.get(tags.values[number], self._any_cell)
+            (words,) = (tags.numbers == number).nonzero()
+            choose_cells(by_word, words, choice.cells, choice.labels, best)
         annotation.columns[self.name] = Column(self._cells, best)
 
     def evaluate(self, gold: Sequence[Example], found: Sequence[Prediction]) -> Evaluation:

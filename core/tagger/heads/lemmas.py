@@ -1,7 +1,6 @@
 """Lemmas, from each word and the tags that it was given."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -12,12 +11,10 @@ from structkit.core.structures.phrase_tree import unescape_word
 from structkit.core.structures.sentence import LEMMA
 from structkit.core.tagger.example import BLANK, Example
 from structkit.core.tagger.heads.head import Evaluation, Head, accuracy
-from structkit.core.tagger.lemmatiser import LONGEST_WORD, LemmaTable, Lemmatiser
+from structkit.core.tagger.lemmatiser import LemmaTable, Lemmatiser
 from structkit.core.tagger.prediction import Annotation, Prediction
 from structkit.core.tagger.schema import Schema
 from structkit.core.tagger.scores import Scores
-
-_REMEMBERED = 2**16
 
 
 class LemmaHead(Head):
@@ -27,12 +24,7 @@ class LemmaHead(Head):
 
     def __init__(self, table: LemmaTable, tags: str | None) -> None:
         self.tasks, self._tags = [], tags
-        lemmatiser = Lemmatiser(table)
-
-        def lemma(word: str, tag: str, feats: str) -> str:
-            return lemmatiser.lemma(unescape_word(word), tag, feats)
-
-        self._lemma = lru_cache(_REMEMBERED)(lemma)
+        self._lemmatiser = Lemmatiser(table)
 
     @classmethod
     def for_schema(cls, schema: Schema) -> Self | None:
@@ -40,16 +32,14 @@ class LemmaHead(Head):
 
     def annotate(self, scores: Scores, annotation: Annotation) -> None:
         """Look up each distinct triple of word, tag and features once."""
-        columns = [annotation.batch.words, *map(annotation.column_or_blank, (self._tags, "feats"))]
+        plain_words = annotation.batch.words.map_containing("-", unescape_word)
+        columns = [plain_words, *map(annotation.column_or_blank, (self._tags, "feats"))]
         sizes = [len(column.values) for column in columns]
         triples = np.ravel_multi_index([column.numbers for column in columns], sizes)
         distinct, numbers = np.unique(triples, return_inverse=True)
         by_column = zip(columns, np.unravel_index(distinct, sizes), strict=True)
         words, tags, cells = (column.values[places].tolist() for column, places in by_column)
-        lemmas = objects(
-            self._lemma(word, tag, feats) if len(word) <= LONGEST_WORD else word
-            for word, tag, feats in zip(words, tags, cells, strict=True)
-        )
+        lemmas = objects(self._lemmatiser.each(words, tags, cells))
         annotation.columns[self.name] = Column(lemmas, numbers)
 
     def evaluate(self, gold: Sequence[Example], found: Sequence[Prediction]) -> Evaluation:
