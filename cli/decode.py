@@ -9,7 +9,7 @@ import click
 from structkit.cli import _options
 from structkit.cli._aliases import with_aliases
 from structkit.cli._report import check_json, exit_if_unsolved, print_summary, reporting
-from structkit.core.base.collector import rare_collections
+from structkit.core.base.collector import collect_rarely
 from structkit.core.base.files import Source
 
 
@@ -101,7 +101,7 @@ def command(
     """
     if "numpy" not in sys.modules:  # BLAS is not used, and its threads would spin as they start
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    click.get_current_context().with_resource(rare_collections())
+    collect_rarely()
     from structkit.core.jobs.decoding import decode_file
 
     options["source"] = _options.as_sources(sources) or None

@@ -5,11 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+def collect_rarely() -> None:
+    """At its usual pace the collector can take a third of the time, and find nothing.
+
+    This lasts for the whole process, so it is for commands alone.
+    """
+    gc.set_threshold(200_000)
+
+
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """At its usual pace the collector can take a third of the time, and find nothing."""
+    """Collect rarely for a while. The objects made meanwhile are searched once, afterwards."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)
+    collect_rarely()
     try:
         yield
     finally:

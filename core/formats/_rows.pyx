@@ -1,6 +1,8 @@
 # cython: boundscheck=False, wraparound=False, initializedcheck=False
 """Joining the cells of a table, without a string for each row."""
 
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -9,14 +11,15 @@ cdef extern from "Python.h":
     void *PyUnicode_DATA(object text)
 
 
+@cython.final
 cdef class Text:
     """Text that grows at its end, as UTF-8."""
 
-    cdef bytearray data
-    cdef Py_ssize_t size
+    cdef char *data
+    cdef Py_ssize_t size, room
 
-    def __init__(self):
-        self.data = bytearray()
+    def __dealloc__(self):
+        PyMem_Free(self.data)
 
     cdef int add(self, str text, char separator) except -1:
         cdef bytes encoded
@@ -27,12 +30,18 @@ cdef class Text:
         else:
             encoded = text.encode("utf-8", "surrogatepass")
             source, count = encoded, len(encoded)
-        if self.size + count >= len(self.data):
-            self.data += bytes(self.size + count + 1)
-        cdef char *target = self.data
-        memcpy(target + self.size, source, count)
-        target[self.size + count] = separator
+        if self.size + count >= self.room:
+            self.grow(2 * (self.size + count + 1))
+        memcpy(self.data + self.size, source, count)
+        self.data[self.size + count] = separator
         self.size += count + 1
+        return 0
+
+    cdef int grow(self, Py_ssize_t room) except -1:
+        cdef char *data = <char *>PyMem_Realloc(self.data, room)
+        if data == NULL:
+            raise MemoryError
+        self.data, self.room = data, room
         return 0
 
     cdef str decoded(self):
@@ -45,18 +54,21 @@ def join_sentences(list columns, const int64_t[::1] lengths, list other_lines):
     Each column is a list of strings. A sentence's other lines come with the number of words that
     stand before them, in rising order.
     """
-    cdef Py_ssize_t sentence, word, column, other, first = 0
+    cdef Py_ssize_t sentence, word, column, other, due, first = 0
     cdef list others
+    cdef char separator
     cdef Text text = Text()
-    n_words = sum(lengths)
+    n_words = sum([lengths[sentence] for sentence in range(lengths.shape[0])])
     if len(other_lines) != len(lengths) or any([len(<list?>own) != n_words for own in columns]):
         raise ValueError("the columns and the other lines must fit the lengths")
     for sentence in range(lengths.shape[0]):
         others, other = other_lines[sentence], 0
+        due = others[0][0] if others else -1
         for word in range(lengths[sentence] + 1):
-            while other < len(others) and others[other][0] <= word:
+            while 0 <= due <= word:
                 text.add(others[other][1], c"\n")
                 other += 1
+                due = others[other][0] if other < len(others) else -1
             if word == lengths[sentence]:
                 break
             for column in range(len(columns)):

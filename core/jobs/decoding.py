@@ -16,7 +16,6 @@ from structkit.core.base.files import PathArg, check_outputs, open_output, requi
 from structkit.core.base.parallel import Shard, require_rereadable
 from structkit.core.base.reporting import SILENT, Reporter, as_summary
 from structkit.core.base.staging import outputs_together
-from structkit.core.base.threads import map_on_threads
 from structkit.core.jobs.decoding_inputs import find_inputs
 from structkit.core.jobs.decoding_outputs import (
     Output,
@@ -146,14 +145,13 @@ def decode_file(
     def read() -> Iterator[Batch]:
         return read_batches(inputs, tagger, feature_columns, line_by_line)
 
-    def annotate(batch: Batch) -> Annotation:
-        return tagger.predict(batch, request)
-
     batches = _shard_of(read, shard, paths) if shard else read()
     writes_conll = any(each.kind == "conll" for each in outputs)
     if writes_conll and len(inputs) > 1:
         batches = with_same_columns(batches)
-    annotations = map_on_threads(annotate, batches, 1 if line_by_line else tagger.scorer.threads)
+    annotations = tagger.predict_each(
+        batches, request, 1 if line_by_line else tagger.scorer.threads
+    )
     counts = _Decoded()
     rule_counts = RuleCounts() if rules else None
     if rule_counts:

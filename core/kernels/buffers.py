@@ -18,19 +18,20 @@ class Buffers:
     """
 
     def __init__(self) -> None:
-        self._idle: list[Floats] = []
+        self._idle_by_width: dict[int, list[Floats]] = {}
 
     def empty(self, n_rows: int, n_columns: int) -> Floats:
         size = n_rows * n_columns
         if size < _SMALLEST_KEPT:
             return aligned_empty((n_rows, n_columns))
+        idle = self._idle_by_width.setdefault(n_columns, [])
         try:
-            buffer = self._idle.pop()
+            buffer = idle.pop()
         except IndexError:
             buffer = np.empty(0, np.float32)
         if len(buffer) < size:
             buffer = aligned_empty((int(size * _HEADROOM),))
         # Behind a memoryview, this array and not the buffer is what every slice keeps alive.
         array = np.frombuffer(buffer.data, np.float32, size)
-        weakref.finalize(array, self._idle.append, buffer)
+        weakref.finalize(array, idle.append, buffer)
         return array.reshape(n_rows, n_columns)

@@ -3,10 +3,14 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void *address)
+
 cdef enum:
     LONGEST_VIEWED = 40
     LONGEST_LOWERED = 120  # a character has at most three in lower case
 
+cdef float[2] ONE_IF = [0, 1]  # compilers turn a cast from a comparison into a branch
 cdef uint32_t[256] CRC_TABLE
 
 
@@ -58,19 +62,20 @@ def add_weights(
     `slots` are sorted, and end with one that is too high to be wanted. Those that equal b after
     the `shift` start at `buckets[b]`.
     """
-    cdef Py_ssize_t i, template, entry
+    cdef Py_ssize_t i, template, entry, ahead, last = wanted.shape[0] - 1
     cdef uint32_t slot
     cdef float total
     with nogil:
         for i in range(wanted.shape[0]):
-            total = 0
+            total, ahead = 0, min(i + 2, last)
             for template in range(wanted.shape[1]):
+                prefetch(&buckets[wanted[ahead, template] >> shift])
                 slot = wanted[i, template]
                 entry = buckets[slot >> shift]
                 entry += slots[entry] < slot  # one step without a branch is nearly always enough
                 while slots[entry] < slot:
                     entry += 1
-                total += weights[entry] * <float>(slots[entry] == slot)
+                total += weights[entry] * ONE_IF[slots[entry] == slot]
             scores[i] += total
 
 

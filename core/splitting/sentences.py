@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -50,9 +49,7 @@ class TokenBlock:
         return words + tokens[done:] if done else tokens
 
 
-def gather_sentences(
-    blocks: Iterable[tuple[TokenBlock, bool]], batch_words: int
-) -> Iterator[Batch]:
+def gather_sentences(blocks: Iterable[tuple[TokenBlock, bool]]) -> Iterator[Batch]:
     """Yield the sentences that each block of tokens completes; the flag marks the last block."""
     unfinished: TokenBlock | None = None
     number = 1
@@ -61,33 +58,19 @@ def gather_sentences(
         sizes = block.sizes()
         _cut_at_the_limit(block.tokens.breaks, sizes)
         (firsts,) = (block.tokens.breaks > _NO_BREAK).nonzero()
-        stop = len(sizes)
         if not is_last:
             firsts, stop = firsts[:-1], int(firsts[-1])
             unfinished = block.part(stop, len(sizes))
-        for start, end in pairwise([*_batch_starts(firsts, stop, batch_words), stop]):
-            batch = _batch_of(block.part(start, end), sizes[start:end], number)
-            number += len(batch)
-            yield batch
-
-
-def _batch_starts(firsts: Indices, n_tokens: int, batch_words: int) -> list[int]:
-    """Choose among the sentences' first tokens those that cut them into even batches."""
-    n_batches = max(round(n_tokens / batch_words), 1)
-    batch_numbers = firsts * n_batches // max(n_tokens, 1)
-    starts: list[int] = firsts[np.diff(batch_numbers, prepend=-1) > 0].tolist()
-    return starts
-
-
-def _batch_of(block: TokenBlock, sizes: Indices, first_number: int) -> Batch:
-    (firsts,) = (block.tokens.breaks > _NO_BREAK).nonzero()
-    return Batch(
-        Column.of(block.words()),
-        np.add.reduceat(sizes, firsts),
-        block.tokens.lines[firsts],
-        tokens=Tokens(block.tokens, sizes),
-        first_number=first_number,
-    )
+            block, sizes = block.part(0, stop), sizes[:stop]
+        if len(firsts):
+            yield Batch(
+                Column.of(block.words()),
+                np.add.reduceat(sizes, firsts),
+                block.tokens.lines[firsts],
+                tokens=Tokens(block.tokens, sizes),
+                first_number=number,
+            )
+            number += len(firsts)
 
 
 def _cut_at_the_limit(breaks: Indices, sizes: Indices) -> None:

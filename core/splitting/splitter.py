@@ -37,7 +37,6 @@ from structkit.core.structures.running_text import Break, Document, Segments
 from structkit.core.structures.sentence import Sentence
 
 _CHARACTERS_PER_WORD = 5
-_BATCHES_PER_BLOCK = 4  # the models' tables leave the processor's cache between blocks
 _MARGIN = 48  # tokens: further than the rules and the three models see, one after another
 _UNDECIDED, _DOCUMENT = int(Break.UNDECIDED), int(Break.DOCUMENT)  # numpy is slow with an enum
 
@@ -80,8 +79,8 @@ class Splitter:
         on length is cut there. No document has any effect on another.
         """
         lines = chain.from_iterable(map(read_layout, documents))
-        blocks = read_chunks(lines, _BATCHES_PER_BLOCK * batch_words * _CHARACTERS_PER_WORD)
-        return gather_sentences(self._read_tokens(blocks), batch_words)
+        blocks = read_chunks(lines, batch_words * _CHARACTERS_PER_WORD)
+        return gather_sentences(self._read_tokens(blocks))
 
     def _read_tokens(self, blocks: Iterator[Segments]) -> Iterator[tuple[TokenBlock, bool]]:
         """Yield the tokens of blocks of chunks, and whether they are the last.

@@ -44,9 +44,9 @@ class Items:
     documents: Indices
 
     def __getitem__(self, places: Indices) -> "Items":
-        arrays = (self.spaced, self.by_rule, self.marks, self.documents)
         texts = [self.texts[place] for place in places.tolist()]
-        return Items(texts, *(array[places] for array in arrays))
+        spaced, by_rule = self.spaced[places], self.by_rule[places]
+        return Items(texts, spaced, by_rule, self.marks[places], self.documents[places])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,9 @@
 """A trained tagger: its file, its scores, and the annotation that its heads find in them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from structkit.core.base.archive import load_model, reading_model, save_model
 from structkit.core.base.files import PathArg
+from structkit.core.base.threads import map_on_threads
 from structkit.core.splitting import Splitter
 from structkit.core.structures.batch import Batch
 from structkit.core.tagger.config import TaggerConfig
@@ -63,6 +65,20 @@ class Model:
     def predict(self, batch: Batch, request: Request = BEST_ONLY) -> Annotation:
         """Score a batch, and return what the heads find in the scores."""
         return self.annotate(batch, self.scorer.score(batch), request)
+
+    def predict_each(
+        self, batches: Iterable[Batch], request: Request, threads: int
+    ) -> Iterator[Annotation]:
+        """Yield each batch's annotation in turn, while some threads work on the next batches."""
+        if request.rules is not None:  # their solvers release the GIL, and may take long
+            return map_on_threads(partial(self.predict, request=request), batches, threads)
+
+        def with_scores(batch: Batch) -> tuple[Batch, Scores]:
+            return batch, self.scorer.score(batch)
+
+        # The heads take many short steps. On the threads, they would mostly wait for the GIL.
+        scored = map_on_threads(with_scores, batches, threads)
+        return starmap(partial(self.annotate, request=request), scored)
 
     def annotate(self, batch: Batch, scores: Scores, request: Request = BEST_ONLY) -> Annotation:
         """Return what the heads find in the scores, each in turn, under any rules."""

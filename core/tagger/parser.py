@@ -8,7 +8,6 @@ from typing import Any, TypeVar, get_args
 
 from structkit.core.base.errors import UsageError
 from structkit.core.base.files import PathArg
-from structkit.core.base.threads import map_on_threads
 from structkit.core.formats.kinds import check_sentence_length
 from structkit.core.models import model_path
 from structkit.core.nn.config import Precision
@@ -138,9 +137,7 @@ class Parser:
             raise UsageError(cause, "Decode a file that has those columns, with decode_file.")
         if request.nbest < 1:
             raise UsageError(f"nbest is {request.nbest}.", "Ask for 1 tree or more.")
-        return map_on_threads(
-            partial(model.predict, request=request), batches, model.scorer.threads
-        )
+        return model.predict_each(batches, request, model.scorer.threads)
 
     def _by_document(
         self,

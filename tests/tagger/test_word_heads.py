@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from structkit.core.metrics.labels import find_spans
 from structkit.core.structures.batch import Batch
 from structkit.core.structures.columns import Column
+from structkit.core.tagger._choices import best_labels
 from structkit.core.tagger.heads.entities import EntityHead
 from structkit.core.tagger.heads.feats import FeatsHead, attribute_values
 from structkit.core.tagger.lemmatiser import Analysis, LemmaTable, Lemmatiser
@@ -82,6 +83,14 @@ def test_other_labels_have_no_scheme(labels):
 def test_a_few_stray_labels_do_not_change_the_scheme():
     noisy = [["B-X", "I-X"]] * 9 + [["O", "I-X"]]
     assert not SpanScheme.of(noisy).allows("O", "I-X")
+
+
+@given(st.integers(0, 1000), st.integers(1, 40))
+def test_the_best_label_is_the_first_with_the_highest_score(seed, n_labels):
+    scores = (
+        np.random.default_rng(seed).integers(9, size=(20, 50)).astype(np.float32)[:, -n_labels:]
+    )
+    assert best_labels(scores).tolist() == scores.argmax(1).tolist()
 
 
 @given(st.integers(0, 1000))

@@ -9,6 +9,7 @@ from structkit.core.inference.chain import forward_backward, topk
 from structkit.core.metrics.labels import label_scores
 from structkit.core.structures.columns import Column, Indices, objects
 from structkit.core.structures.sentence import UPOS
+from structkit.core.tagger._choices import best_labels
 from structkit.core.tagger.example import BLANK, Example
 from structkit.core.tagger.heads.head import Evaluation, Head, accuracy
 from structkit.core.tagger.prediction import Annotation, Confidence, Prediction, Ranked
@@ -28,8 +29,7 @@ class ColumnHead(Head):
 
     def argmax(self, scores: Scores) -> Indices:
         """Return the number of each word's best label."""
-        best: Indices = scores[self.name].argmax(1)
-        return best
+        return best_labels(scores[self.name])
 
     def chain(self, scores: Scores) -> tuple[Matrix, Matrix]:
         """Return one sentence's emissions and transitions. Here the latter are all zero."""

@@ -1,7 +1,6 @@
 """Morphological features: the FEATS column, from a task for each attribute."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from structkit.core.formats.conll_table import ConllTable
 from structkit.core.structures.columns import Column, Indices, indices, objects, starts_of
 from structkit.core.structures.sentence import FEATS
-from structkit.core.tagger._cells import choose_cells
+from structkit.core.tagger._choices import best_cells
 from structkit.core.tagger.example import BLANK, Example
 from structkit.core.tagger.heads.head import Evaluation, Head, accuracy
 from structkit.core.tagger.prediction import Annotation, Prediction
@@ -47,16 +46,10 @@ def cell_labels(tasks: Sequence[Task], cells: Sequence[str]) -> Indices:
     return labels
 
 
-@dataclass(frozen=True, slots=True)
-class _Choice:
-    """The numbers of the cells that a word may get, and their labels as `[cells, attributes]`.
-
-    A label is numbered among those of all the attributes. An attribute in which the cells agree
-    cannot change the choice, and is left out.
-    """
-
-    cells: Indices
-    labels: Indices
+def _deciding_labels(labels: Indices) -> Indices:
+    """Turn `[attributes, cells]` over, without the attributes in which all the cells agree."""
+    deciding: Indices = labels[(labels != labels[:, :1]).any(1)].T
+    return deciding
 
 
 class FeatsHead(Head):
@@ -76,18 +69,20 @@ class FeatsHead(Head):
         labels = cell_labels(self.tasks, list(number_of))
         labels += starts_of(indices(len(task.labels) for task in self.tasks))[:, None]
 
-        def choice(cells: Indices) -> _Choice:
-            if not len(cells):
-                raise ValueError("a part of speech has no cell of features")
-            candidates = labels[:, cells]
-            differ = (candidates != candidates[:, :1]).any(1)
-            return _Choice(cells, np.ascontiguousarray(candidates[differ].T))
-
-        self._any_cell = choice(np.arange(len(number_of)))
-        self._by_tag = {
-            tag: choice(indices(number_of[cell] for cell in cells))
-            for tag, cells in schema.feats.items()
-        }
+        # Each part of speech has its choice of cells. The last choice, of any cell, is for others.
+        self._choice_of_tag = {tag: number for number, tag in enumerate(schema.feats)}
+        choices = [
+            indices(map(number_of.__getitem__, cells))
+            for cells in (*schema.feats.values(), number_of)
+        ]
+        if not all(map(len, choices)):
+            raise ValueError("a part of speech has no cell of features")
+        deciding = [_deciding_labels(labels[:, cells]) for cells in choices]
+        starts = starts_of(indices(own.size for own in deciding))
+        self._choices = np.column_stack([starts, [own.shape for own in deciding]])
+        self._labels = np.concatenate([own.ravel() for own in deciding])
+        self._candidates = np.concatenate(choices)
+        self._first_candidates = starts_of(indices(map(len, choices)))
 
     @classmethod
     def for_schema(cls, schema: Schema) -> Self | None:
@@ -95,13 +90,12 @@ class FeatsHead(Head):
 
     def annotate(self, scores: Scores, annotation: Annotation) -> None:
         tags = annotation.column_or_blank(self._tags)
-        # Words with one tag have the same cells to choose from, so they are scored together.
-        by_word = np.concatenate([scores[task.name] for task in self.tasks], 1)
-        best = np.empty(len(tags), np.int64)
-        for number in np.flatnonzero(np.bincount(tags.numbers)).tolist():
-            choice = self._by_tag.get(tags.values[number], self._any_cell)
-            (words,) = (tags.numbers == number).nonzero()
-            choose_cells(by_word, words, choice.cells, choice.labels, best)
+        any_cell = len(self._choice_of_tag)
+        by_tag = indices(self._choice_of_tag.get(tag, any_cell) for tag in tags.values.tolist())
+        choices = by_tag[tags.numbers]
+        by_attribute = [scores[task.name] for task in self.tasks]
+        places = best_cells(by_attribute, choices, self._choices, self._labels)
+        best = self._candidates[self._first_candidates[choices] + places]
         annotation.columns[self.name] = Column(self._cells, best)
 
     def evaluate(self, gold: Sequence[Example], found: Sequence[Prediction]) -> Evaluation:

@@ -18,7 +18,7 @@ from structkit.core.tagger.scores import Scores, Transitions
 
 Weights: TypeAlias = Mapping[str, NDArray[Any]]
 
-_MOST_DEFAULT_THREADS = 8  # more would only wait for reading and writing, and each has a cache
+_MOST_DEFAULT_THREADS = 4  # more would only wait for the one that reads and writes
 
 
 def can_compile(stored: StoredNetwork) -> bool:
@@ -35,7 +35,7 @@ def can_compile(stored: StoredNetwork) -> bool:
 class CompiledScorer:
     """Any number of threads may call it at once."""
 
-    batch_words = 2048
+    batch_words = 4096
 
     def __init__(self, stored: StoredNetwork, threads: int | None) -> None:
         self.threads = count_threads(threads)

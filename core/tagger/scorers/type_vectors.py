@@ -16,8 +16,8 @@ from structkit.core.tagger.scorers import StoredNetwork
 from structkit.core.tagger.word_pieces import WordPieces
 
 _PIECE_TABLE = re.compile(r"pretrained\..*\b(word_embeddings?|tok_embeddings|embed_tokens|wte)\.")
-_CACHED_TYPES = 3072
-_FADING = 0.5 ** (1 / 8192)  # the demand for a type halves while so many types are looked up
+_CACHED_TYPES = 4096
+_FADING = 0.5 ** (1 / 16_384)  # the demand for a type halves while so many types are looked up
 
 
 def piece_table(stored: StoredNetwork) -> NDArray[Any] | None:
@@ -83,8 +83,8 @@ class TypeCache:
 
     def rows(self, words: Strings) -> Indices:
         """Return the row of each of some distinct words, computing those that are not there."""
-        if len(words) > len(self.gates):  # only a sentence near the limit on length has so many
-            self._allocate(len(words))
+        if len(words) > len(self.gates):  # few words of this text come twice
+            self._allocate(len(words) * 5 // 4)
         rows = indices(map(self._row_of.get, words.tolist(), repeat(-1)))
         is_missing = rows < 0
         if is_missing.any():
