@@ -4,7 +4,9 @@ import json
 import re
 import sys
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import mean, median
 
 from _common import STRUCTKIT, Cost, best_costs, measure, save
 from _environments import PEER_SCRIPTS, english_spacy_python
@@ -45,14 +47,22 @@ def predicted() -> str:
     return f"{', '.join(columns)} and both trees"
 
 
+def seconds_side_by_side(text: Path) -> float:
+    """Time two `decode` processes at once, which shows what the machine's second core is worth."""
+    copies = [text, save(text.with_stem("copy"), text.read_text("utf-8"))]
+    with ThreadPoolExecutor(2) as pool:
+        costs = pool.map(measure, map(decode_command, copies))
+    return mean(json.loads(cost.stdout)["seconds"] for cost in costs)
+
+
 def beside_spacy(run: Run) -> Table:
     text = save(run.folder / "text.txt", english_text(run.size(100_000, 5000)))
     sentence = save(run.folder / "sentence.txt", SENTENCE)
     sets = [name for name in INSTRUCTION_SETS if name in (Kernels().name, "avx2")]
-    repeats = run.size(2)
-    starting = best_costs({"decode": decode_command(sentence)}, run.size(3))["decode"].cpu_seconds
+    repeats = run.size(5)
+    starting = best_costs({"decode": decode_command(sentence)}, repeats)["decode"].cpu_seconds
     times: defaultdict[str, list[float]] = defaultdict(list)
-    clock: defaultdict[int, list[float]] = defaultdict(list)
+    clock: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(repeats):
         for pipeline in LEFT_OUT:
             theirs = measure(spacy_command(pipeline, "pipe", text))
@@ -64,9 +74,11 @@ def beside_spacy(run: Run) -> Table:
             times[f"`Parser.parse`, {name}"].append(printed_seconds(python))
         for threads in (1, 2):
             summary = json.loads(measure(decode_command(text, threads)).stdout)
-            clock[threads].append(summary["seconds"])
+            clock[f"{threads} threads"].append(summary["seconds"])
+        clock["2 processes"].append(seconds_side_by_side(text) / 2)
 
-    speeds = {name: summary["words"] / min(seconds) for name, seconds in times.items()}
+    speeds = {name: summary["words"] / median(seconds) for name, seconds in times.items()}
+    gains = {name: median(clock["1 threads"]) / median(own) for name, own in clock.items()}
     rows = [["Parser", "Words a second", "Times the whole pipeline", "Times tagger and parser"]]
     for name, speed in speeds.items():
         ratios = [f"{speed / speeds[pipeline]:.1f}" for pipeline in LEFT_OUT]
@@ -75,12 +87,12 @@ def beside_spacy(run: Run) -> Table:
     bars |= {pipeline: speeds[pipeline] for pipeline in LEFT_OUT}
     return Table(
         f"The English model and spaCy {theirs.stdout.split()[0]}'s `en_core_web_sm` parse the same "
-        f"{summary['words']:,} words of mixed raw text; best of {repeats}, without start-up. Ours "
-        f"predicts {predicted()} in every row, and `decode` writes them to disk. spaCy runs "
+        f"{summary['words']:,} words of mixed raw text; medians of {repeats}, without start-up. "
+        f"Ours predicts {predicted()} in every row, and `decode` writes them to disk. spaCy runs "
         "through `pipe` in batches of 64, has no phrase trees and writes nothing.",
         rows,
-        f"By the clock, `decode` is {min(clock[1]) / min(clock[2]):.2f} times as fast on two "
-        "threads as on one.",
+        f"By the clock, `decode` is {gains['2 threads']:.2f} times as fast on two threads as on "
+        f"one. Two separate processes do {gains['2 processes']:.2f} times the work of one here.",
         {name: int(round(speed, -2)) for name, speed in bars.items()},
     )
 
@@ -94,7 +106,7 @@ def start_up(run: Run) -> Table:
     calling = {name: spacy_command(name, "calls", many) for name in LEFT_OUT}
     starting["structkit"] = decode_command(sentence)
     calling["structkit"] = parser_command("calls", many)
-    repeats = run.size(3)
+    repeats = run.size(7)
     starts, calls = best_costs(starting, repeats), best_costs(calling, run.size(2))
     rows = [["Parser", "Seconds", "MB", "Milliseconds a call"]]
     for name, cost in starts.items():
