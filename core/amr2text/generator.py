@@ -22,6 +22,7 @@ from structkit.core.amr2text.corpus.files import Graph
 from structkit.core.amr2text.corpus.trees import corpus_tree
 from structkit.core.amr2text.graphs.order import canonical
 from structkit.core.amr2text.network.layers import Shape
+from structkit.core.amr2text.network.packing import pack_linear_layers
 from structkit.core.amr2text.network.path_encoders import PathVocabulary
 from structkit.core.amr2text.network.transformer import Network
 from structkit.core.amr2text.search.beam import (
@@ -37,7 +38,7 @@ from structkit.core.base.errors import InputError, UsageError
 from structkit.core.base.files import PathArg
 from structkit.core.base.reporting import SILENT, Reporter
 from structkit.core.formats.amr import parse_amr
-from structkit.core.nn.runtime import choose_runtime, to_arrays, to_tensors
+from structkit.core.nn.runtime import choose_runtime, to_arrays
 from structkit.core.structures.amr_tree import AmrTree
 
 _SEARCH_TOKENS = 8_000  # source tokens times the beam, in one batch
@@ -106,7 +107,10 @@ class Generator:
                 raise ValueError("it has fewer arrays than layers")
             with torch.device("meta"):  # the sizes take no memory until the arrays confirm them
                 network = Network(shape, config, paths)
-            network.load_state_dict(to_tensors(archive.arrays), assign=True)
+            weights = {name: torch.from_numpy(array) for name, array in archive.arrays.items()}
+            network.load_state_dict(weights, assign=True)
+        if shape.t5 and runtime.device.type == "cpu" and torch.backends.mkldnn.is_available():
+            pack_linear_layers(network)
         return cls(config, codec, paths, network.to(runtime.device).eval())
 
     def save(self, path: PathArg, record: Mapping[str, Any]) -> None:
@@ -117,7 +121,8 @@ class Generator:
             "codec": self.codec.state(),
             "path_labels": None if self.paths is None else self.paths.labels,
         }
-        save_model(path, KIND, {**record, **manifest}, to_arrays(self.network.state_dict()))
+        weights = {name: tensor.to_dense() for name, tensor in self.network.state_dict().items()}
+        save_model(path, KIND, {**record, **manifest}, to_arrays(weights))
 
     def generate(
         self,

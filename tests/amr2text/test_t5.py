@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 import torch
-from amr_helpers import SAMPLES, save_tiny_t5, untrained
+from amr_helpers import SAMPLES, sample_graphs, save_tiny_t5, untrained
 
 from structkit.core.amr2text import Generator, parse_amr
 from structkit.core.amr2text.codecs import pieces
+from structkit.core.amr2text.network.packing import PackedLinear
 from structkit.core.amr2text.network.transformer import PAD, Sources
 from structkit.core.amr2text.search.guide import Guide
 
@@ -29,6 +30,21 @@ def test_the_network_computes_what_transformers_does(tmp_path, activation):
     expected = theirs(source, attention_mask=source != PAD, decoder_input_ids=target).logits
     found = ours.logits(ours.decode(target, ours.encode(Sources(source))), ours.output_table())
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("activation", ["relu", "gated-gelu"])
+def test_a_loaded_model_scores_and_saves_as_it_did_before_packing(tmp_path, activation):
+    save_tiny_t5(tmp_path, activation)
+    plain = untrained("bias", pretrained=str(tmp_path))
+    plain.save(tmp_path / "plain", {})
+    packed = Generator.load(tmp_path / "plain", device="cpu")
+    if torch.backends.mkldnn.is_available():
+        assert isinstance(packed.network.decoder[0].feed_forward.up, PackedLinear)
+    graphs = sample_graphs()[:3]
+    for (expected,), (found,) in zip(plain.nbest(graphs, 1), packed.nbest(graphs, 1), strict=True):
+        assert (found.text, found.score) == (expected.text, pytest.approx(expected.score, abs=1e-3))
+    packed.save(tmp_path / "packed", {})
+    assert (tmp_path / "packed").read_bytes() == (tmp_path / "plain").read_bytes()
 
 
 def test_a_target_decodes_to_its_sentence_whatever_its_characters(pretrained):
