@@ -64,6 +64,7 @@ def test_rewards_and_costs(generator):
     assert earned("the 7") == 4
     assert earned("owl not sing") > earned("owl sing") > earned("owl") > nothing
     assert earned("sings") == earned("sing") > earned("sing the sing")
+    assert earned("Owl") == earned("owl")
     assert earned("not the not") < earned("not")
     assert earned("the cat in the the cat in the") is None
 
@@ -84,6 +85,15 @@ def test_a_number_does_not_count_inside_a_longer_one(generator):
     if generator.config.pretrained:
         assert follow(generator, "(o / owl :quant 7)", "70 17") <= 0
         assert follow(generator, "(o / owl :quant 7)", "(7)") == 4
+
+
+def test_a_concept_counts_where_it_opens_a_quotation(generator):
+    if generator.config.pretrained:
+        assert (
+            follow(generator, "(s / sing-01)", "'Sing")
+            == follow(generator, "(s / sing-01)", "sing")
+            > 0
+        )
 
 
 def most_repeats(text):

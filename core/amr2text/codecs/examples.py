@@ -54,6 +54,7 @@ class Example:
 class Codec(Protocol):
     """Turns graphs and sentences into token numbers, and numbers into text."""
 
+    is_pretrained: bool
     placeholders: Sequence[int]
     forbidden: Sequence[int]
     """Tokens that are never written, besides the placeholders that a graph does not use."""

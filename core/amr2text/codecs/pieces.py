@@ -57,6 +57,8 @@ class T5Codec:
     T5 spells unseen names from pieces. Its sentinels stand for words with characters it lacks.
     """
 
+    is_pretrained = True
+
     def __init__(self, pieces: Pieces, config: GeneratorConfig) -> None:
         try:
             from tokenizers import Tokenizer

@@ -58,6 +58,8 @@ class WordCodec:
     forbidden: Sequence[int] = (PAD, UNKNOWN)
     shortlist: Sequence[int] | None = None
 
+    is_pretrained = False
+
     def __init__(self, lexicon: Lexicon, config: GeneratorConfig) -> None:
         self.lexicon, self.config = lexicon, config
         self.ids = {token: i for i, token in enumerate(lexicon.tokens, _PLACEHOLDERS.stop)}

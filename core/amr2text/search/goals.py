@@ -14,6 +14,8 @@ from structkit.core.amr2text.english.negation import CONTRACTIONS, NEGATORS, PRE
 from structkit.core.amr2text.graphs.meaning import Concept, Fact
 
 CONCEPT_REWARD = 2.0
+PRETRAINED_CONCEPT_REWARD = 1.0
+"""A T5 seldom leaves a concept out. More would make it drop the articles before them."""
 NEGATION_REWARD = 3.0
 REPETITION_COST = 2.0
 
@@ -50,6 +52,7 @@ def build_goals(codec: Codec, example: Example, fact_reward: float) -> list[Goal
         )
         for fact in meaning.facts
     ]
+    concept_reward = PRETRAINED_CONCEPT_REWARD if codec.is_pretrained else CONCEPT_REWARD
     negations = set(_negator_spellings(codec, example))
     for concept in meaning.concepts:
         spellings = set(_concept_spellings(codec, example, concept))
@@ -61,7 +64,7 @@ def build_goals(codec: Codec, example: Example, fact_reward: float) -> list[Goal
             frozenset(spellings),
             wanted=concept.count,
             allowed=concept.mentions,
-            reward=CONCEPT_REWARD,
+            reward=concept_reward,
             cost=REPETITION_COST,
             kind="concept",
         )
@@ -103,6 +106,8 @@ def _affixed_spellings(codec: Codec, example: Example, concept: Concept) -> Iter
 def _concept_spellings(codec: Codec, example: Example, concept: Concept) -> Iterator[Spelling]:
     yield from codec.spellings(concept.word, example)[:1]
     word = main_word(concept.word)
+    for opening in (word, f"{word}s") if word else ():  # of a sentence, or of a quotation
+        yield from codec.spellings(opening.capitalize(), example)
     for form in inflections(word) if word else ():
         yield from codec.spellings(form, example)[:1]
         for token in codec.index.tokens(form):
