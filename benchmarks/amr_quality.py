@@ -3,6 +3,7 @@
 import argparse
 import calendar
 import json
+import logging
 import random
 import re
 from pathlib import Path
@@ -15,7 +16,7 @@ from structkit.core.amr2text.english.places import adjectives
 from structkit.core.base.archive import read_manifest
 
 NEGATION = re.compile(
-    r"n't\b|\b(?:not?|non|never|cannot|without|neither|nor|no(?:body|ne|thing))\b"
+    r"n't\b|\b(?:not?|non|never|cannot|without|neither|nor|no(?:body|ne|thing|-one))\b"
 )
 
 
@@ -104,6 +105,7 @@ def main() -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--first", type=int, help="score only this many graphs")
     options = parser.parse_args()
+    logging.getLogger("penman").setLevel(logging.ERROR)  # SICK repeats some triples
     data, folder = corpora() / "amr/data" / options.corpus, WORK / "amr"
     folder.mkdir(parents=True, exist_ok=True)
     graphs = folder / f"{options.corpus}-{options.split}.amr"

@@ -1,6 +1,7 @@
 """The graphs that a model reads, from an AMR file or a linearised corpus."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from structkit.core.amr2text.codecs.examples import Codec
 from structkit.core.amr2text.codecs.words import WordCodec
@@ -46,27 +47,30 @@ def read_graphs(
 
     `check` may refuse a graph with an `InputError`.
     """
-    graph: Graph | None
+
+    def checked(parse: Callable[[], Graph | None]) -> Graph | None:
+        try:
+            if graph := parse():
+                check(graph)
+        except InputError as error:
+            skip_or_raise(error, skip_invalid, reporter)
+            return None
+        return graph
+
     if files := _corpus_files(path, config, target):
         for number, row in read_shard(files.rows, shard, files.tokens):
-            try:
-                if graph := files.parse(number, row):
-                    check(graph)
-            except InputError as error:
-                graph = None
-                skip_or_raise(error, skip_invalid, reporter)
-            yield number, graph
+            yield number, checked(partial(files.parse, number, row))
         return
     for number, block in read_shard(lambda: _numbered_blocks(path), shard, path):
-        try:
-            graph = parse_block(block, path)
-            check_size(concept_tree(graph), path, graph.line)
-            check(graph)
-        except InputError as error:
-            graph = None
-            skip_or_raise(error, skip_invalid, reporter)
+        graph = checked(partial(_parse_within_limits, block, path))
         if not block.stray:
             yield number, graph
+
+
+def _parse_within_limits(block: Block, path: PathArg) -> Graph:
+    graph = parse_block(block, path)
+    check_size(concept_tree(graph), path, graph.line)
+    return graph
 
 
 def _numbered_blocks(path: PathArg) -> Iterator[tuple[int, Block]]:
