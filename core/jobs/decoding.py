@@ -41,7 +41,8 @@ from structkit.core.tagger.outputs.context import WriterContext
 from structkit.core.tagger.prediction import Annotation
 from structkit.core.tagger.scorers import Hardware
 
-_KINDS_WITH_WHOLE_LINES = ("text", "documents", "tokens", "brackets")
+_LINE_FORMATS = ("text", "documents", "tokens", "brackets")
+"""The formats in which each line can stand alone."""
 
 
 @dataclass(slots=True)
@@ -112,7 +113,7 @@ def decode_file(
     check_one_stdin([*sources, evalb_param, abbreviations, *gold.values()])
     inputs = find_inputs(sources, kind, reporter)
     paths = [each.path for each in inputs]
-    kinds = {each.kind for each in inputs}
+    input_formats = {each.file_format for each in inputs}
     read_files = [model, *paths, evalb_param, abbreviations, *gold.values()]
     rule_files = read_rule_files(constraints, time_limit, reporter)
     read_files += rule_files.files if rule_files else []
@@ -127,12 +128,12 @@ def decode_file(
         raise UsageError(
             "`evalb_param=` has no gold brackets to score.", "Add `gold_constituency=`."
         )
-    if line_by_line and (shard or gold or not kinds.issubset(_KINDS_WITH_WHOLE_LINES)):
+    if line_by_line and (shard or gold or not input_formats.issubset(_LINE_FORMATS)):
         cause = (
             "`line_by_line=True` needs input whose lines stand alone, and no `shard=` or gold file."
         )
-        raise UsageError(cause, f"Use {choices('kind', _KINDS_WITH_WHOLE_LINES)}.")
-    _check_text_options(kinds, offsets, abbreviations)
+        raise UsageError(cause, f"Use {choices('kind', _LINE_FORMATS)}.")
+    _check_text_options(input_formats, offsets, abbreviations)
 
     tagger = Model.load(model, Hardware(device, threads, precision))
     if abbreviations:
@@ -146,7 +147,7 @@ def decode_file(
         return read_batches(inputs, tagger, feature_columns, line_by_line)
 
     batches = _shard_of(read, shard, paths) if shard else read()
-    writes_conll = any(each.kind == "conll" for each in outputs)
+    writes_conll = any(each.file_format == "conll" for each in outputs)
     if writes_conll and len(inputs) > 1:
         batches = with_same_columns(batches)
     annotations = tagger.predict_each(
@@ -174,13 +175,13 @@ def decode_file(
     return as_summary(counts, rule_counts, speed) | scores
 
 
-def _check_text_options(kinds: set[str], offsets: bool, abbreviations: PathArg | None) -> None:
+def _check_text_options(formats: set[str], offsets: bool, abbreviations: PathArg | None) -> None:
     """Refuse the options that need running text, if the inputs' formats are others."""
-    if offsets and not kinds.issubset(RUNNING_TEXT):
+    if offsets and not formats.issubset(RUNNING_TEXT):
         raise UsageError(
             "only running text has offsets.", "Leave out `offsets=True`, or give text."
         )
-    if abbreviations and kinds.isdisjoint(RUNNING_TEXT):
+    if abbreviations and formats.isdisjoint(RUNNING_TEXT):
         raise UsageError("only running text is split.", "Leave out `abbreviations=`, or give text.")
 
 
@@ -217,7 +218,7 @@ def _write(
     stack: ExitStack,
 ) -> Iterator[Annotation]:
     """Write each annotation as it passes, to outputs that stay open as long as the stack."""
-    writers = [WRITERS[output.kind] for output in outputs]
+    writers = [WRITERS[output.file_format] for output in outputs]
     streams = [stack.enter_context(open_output(output.path)) for output in outputs]
     for annotation in annotations:
         for as_text, stream in zip(writers, streams, strict=True):

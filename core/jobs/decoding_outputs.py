@@ -29,7 +29,7 @@ _CONTENTS = {
 class Output:
     """A format to write, and where; None is stdout."""
 
-    kind: str
+    file_format: str
     path: PathArg | None
 
 
@@ -47,8 +47,8 @@ def choose_outputs(
     suffix, or else from the model; if no path is given at all, stdout does. `scored_trees` names
     the kinds of tree that have a gold file.
     """
-    outputs = [Output(kind, path) for kind, path in paths_by_format.items() if path is not None]
-    wanted = _kind_by_suffix(output)
+    outputs = [Output(name, path) for name, path in paths_by_format.items() if path is not None]
+    wanted = _format_by_suffix(output)
     for name, head in TREE_HEADS.items():
         is_needed = name in scored_trees or paths_by_format[head.file_format] is not None
         # Any model's annotation fits CoNLL-U, but brackets need phrases.
@@ -57,14 +57,14 @@ def choose_outputs(
             remedy = f"Leave out the {name} outputs; `structkit info` lists a model's tasks."
             raise UsageError(f"this model does not predict {name} trees.", remedy)
     if output is not None or not outputs:
-        outputs.append(Output(wanted or _default_kind(schema, request), output))
+        outputs.append(Output(wanted or _default_format(schema, request), output))
 
     for each in outputs:
-        if (by_suffix := _kind_by_suffix(each.path)) and by_suffix != each.kind:
-            got, expected = _CONTENTS[each.kind], _CONTENTS[by_suffix]
+        if (by_suffix := _format_by_suffix(each.path)) and by_suffix != each.file_format:
+            got, expected = _CONTENTS[each.file_format], _CONTENTS[by_suffix]
             reporter.warn(f"{each.path} gets {got}, although its suffix is for {expected}.")
     detailed = {"json", *(TREE_HEADS[name].file_format for name in schema.main_layers)}
-    if request.is_detailed and not any(each.kind in detailed for each in outputs):
+    if request.is_detailed and not any(each.file_format in detailed for each in outputs):
         reporter.warn("this output holds no alternatives or confidences; add `output_json=`.")
     return outputs
 
@@ -99,7 +99,7 @@ def warn_of_left_out_columns(
         yield annotation
 
 
-def _default_kind(schema: Schema, request: Request) -> str:
+def _default_format(schema: Schema, request: Request) -> str:
     trees = {TREE_HEADS[name].file_format for name in schema.main_layers}
     if trees:
         return "conll" if "conll" in trees else "brackets"
@@ -108,8 +108,8 @@ def _default_kind(schema: Schema, request: Request) -> str:
     return "conll" if schema.is_from_treebanks else "labels"
 
 
-def _kind_by_suffix(path: PathArg | None) -> str | None:
+def _format_by_suffix(path: PathArg | None) -> str | None:
     if suffix(path or "") in (".jsonl", ".json"):
         return "json"
-    kind = kind_by_suffix(path or "")
-    return kind if kind in _CONTENTS else None
+    file_format = kind_by_suffix(path or "")
+    return file_format if file_format in _CONTENTS else None

@@ -48,7 +48,7 @@ class Input:
     """A file to decode, and its format."""
 
     path: PathArg
-    kind: str
+    file_format: str
 
 
 def read_batches(
@@ -59,7 +59,7 @@ def read_batches(
 ) -> Iterator[Batch]:
     """Yield the files' sentences. With `line_by_line`, no line is read before it is needed."""
     number = 1
-    for is_running, group in groupby(inputs, lambda source: source.kind in RUNNING_TEXT):
+    for is_running, group in groupby(inputs, lambda source: source.file_format in RUNNING_TEXT):
         files = list(group)
         if is_running:  # neighbouring files of text share batches
             streams = [(files[0], _split_running_text(files, model, line_by_line))]
@@ -69,7 +69,7 @@ def read_batches(
                 (file, _read_tokenised(file, model, line_by_line, is_alone)) for file in files
             ]
         for file, batches in streams:
-            for batch in _with_features(batches, file.path, file.kind, model, feature_columns):
+            for batch in _with_features(batches, file, model, feature_columns):
                 yield replace(batch, first_number=number)
                 number += len(batch)
 
@@ -85,7 +85,7 @@ def _split_running_text(inputs: list[Input], model: Model, line_by_line: bool) -
 
 
 def _documents(source: Input, line_by_line: bool) -> Iterable[Document]:
-    if source.kind == "documents":
+    if source.file_format == "documents":
         return read_documents(source.path, line_by_line=line_by_line)
     if line_by_line:
         return (Document([line]) for line in read_lines(source.path, keep_ends=True))
@@ -96,7 +96,7 @@ def _read_tokenised(
     source: Input, model: Model, line_by_line: bool, is_alone: bool
 ) -> Iterator[Batch]:
     """Read sentences that are already split. One file among several is marked as a document."""
-    sentences = SENTENCE_READERS[source.kind](source.path, bool(model.schema.features))
+    sentences = SENTENCE_READERS[source.file_format](source.path, bool(model.schema.features))
     document = Document((), file_id(source.path))
     for batch in gather_batches(sentences, 1 if line_by_line else model.scorer.batch_words):
         opens = batch.first_number == 1 and not is_alone
@@ -172,36 +172,36 @@ reader of `core/formats`, which lies in a lower layer and cannot import `InputSe
 
 
 def _with_features(
-    batches: Iterator[Batch], path: PathArg, kind: str, model: Model, named: Sequence[str]
+    batches: Iterator[Batch], file: Input, model: Model, named: Sequence[str]
 ) -> Iterator[Batch]:
     """Yield each batch with just the model's features, under the model's names for them."""
     features = model.schema.features
     if named and len(named) != len(features):
         cause = f"`feature_columns=` names {len(named)}, but the model reads {len(features)}."
         raise UsageError(cause, f"The model's features are: {', '.join(features) or 'none'}.")
-    columns = named or [_source_column(name, kind, model) for name in features]
+    columns = named or [_source_column(name, file.file_format, model) for name in features]
     sources = dict(zip(features, columns, strict=True))
     for number, batch in enumerate(batches):
         if number == 0:
-            _check_features(batch, sources, path, model, is_named=bool(named))
+            _check_features(batch, sources, file.path, model, is_named=bool(named))
         renamed = {feature: batch.columns[source] for feature, source in sources.items()}
         yield replace(batch, columns=renamed)
 
 
-def _source_column(feature: str, kind: str, model: Model) -> str:
+def _source_column(feature: str, file_format: str, model: Model) -> str:
     """Return the column of a format that holds a feature. This depends on no file's contents.
 
     A label file has the features in the model's order. Tags from another format are UPOS if all
     the tags that the model knows are universal ones, and else XPOS.
     """
     schema = model.schema
-    if kind == "labels":
+    if file_format == "labels":
         order = schema.columns if set(schema.features) <= set(schema.columns) else schema.features
         return f"column{order.index(feature) + 1}"
-    if kind == "conll" and feature not in CONLL_COLUMNS:
+    if file_format == "conll" and feature not in CONLL_COLUMNS:
         known = set(model.lexicon.vocabulary.features[feature]) - {"_"}
         return "upos" if known <= UNIVERSAL_TAGS else "xpos"
-    if kind == "brackets" and feature not in ("lemma", "feats"):
+    if file_format == "brackets" and feature not in ("lemma", "feats"):
         return TREE_TAG
     return feature
 

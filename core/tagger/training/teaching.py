@@ -84,11 +84,11 @@ def text_inputs(config: TaggerConfig) -> list[Input]:
 def running_lines(inputs: Iterable[Input]) -> Iterator[str]:
     """Yield the lines of those files that are running text."""
     for source in inputs:
-        if source.kind == "documents":
+        if source.file_format == "documents":
             yield from (
                 line for document in read_documents(source.path) for _, line in document.lines
             )
-        elif source.kind == "text":
+        elif source.file_format == "text":
             yield from (line for _, line in read_text_document(source.path).lines)
 
 
@@ -103,7 +103,8 @@ def label_text(config: TaggerConfig, folder: Path, reporter: Reporter) -> Taught
     shards, keys = [], []
     forms: Counter[str] = Counter()
     for source in inputs:
-        reading = f"{source.kind} {getattr(source.path, 'charset', '')} {_digest(source.path)}"
+        charset = getattr(source.path, "charset", "")
+        reading = f"{source.file_format} {charset} {_digest(source.path)}"
         keys.append(hashlib.sha256(f"{circumstances} {reading}".encode()).hexdigest()[:16])
         subfolder = folder / keys[-1]
         if not index_path(subfolder).exists():
