@@ -1,9 +1,9 @@
 """A trained tagger: its file, its scores, and the annotation that its heads find in them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -68,17 +68,22 @@ class Model:
 
     def predict_each(
         self, batches: Iterable[Batch], request: Request, threads: int
-    ) -> Iterator[Annotation]:
-        """Yield each batch's annotation in turn, while some threads work on the next batches."""
+    ) -> Generator[Annotation, None, None]:
+        """Yield each batch's annotation in turn, while some threads work on the next batches.
+
+        Closing the stream ends the threads.
+        """
         if request.rules is not None:  # their solvers release the GIL, and may take long
-            return map_on_threads(partial(self.predict, request=request), batches, threads)
+            yield from map_on_threads(partial(self.predict, request=request), batches, threads)
+            return
 
         def with_scores(batch: Batch) -> tuple[Batch, Scores]:
             return batch, self.scorer.score(batch)
 
         # The heads take many short steps. On the threads, they would mostly wait for the GIL.
-        scored = map_on_threads(with_scores, batches, threads)
-        return starmap(partial(self.annotate, request=request), scored)
+        with closing(map_on_threads(with_scores, batches, threads)) as scored:
+            for batch, scores in scored:
+                yield self.annotate(batch, scores, request)
 
     def annotate(self, batch: Batch, scores: Scores, request: Request = BEST_ONLY) -> Annotation:
         """Return what the heads find in the scores, each in turn, under any rules."""
@@ -132,6 +137,7 @@ class Model:
             splitter = Splitter.from_stored(manifest["splitter"], splitter_arrays)
             config = msgspec.convert(manifest["config"], TaggerConfig)
             schema = msgspec.convert(manifest["schema"], Schema)
+            schema.check_tasks()
             lexicon = Lexicon(msgspec.convert(manifest["vocabulary"], Vocabulary), config)
             temperatures = msgspec.convert(manifest["temperatures"], dict[str, float])
             heads = heads_of(schema)

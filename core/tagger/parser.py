@@ -2,7 +2,17 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import (
+    Callable,
+    Collection,
+    Generator,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+    Set,
+)
+from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar, get_args
 
@@ -86,8 +96,8 @@ class Parser:
         else:
             sentences = (_sentence(words, number) for number, words in enumerate(text, 1))
             batches = gather_batches(sentences, model.scorer.batch_words)
-        annotations = self._annotate(batches, request)
-        return [parse for annotation in annotations for parse in parses_of(annotation, model)]
+        with closing(self._annotate(batches, request)) as annotations:
+            return [parse for annotation in annotations for parse in parses_of(annotation, model)]
 
     def pipe(
         self,
@@ -105,8 +115,9 @@ class Parser:
         model, request = self._model, self._request(nbest, confidence, constraints)
 
         def parse_batches(batches: Iterator[Batch]) -> Iterator[tuple[Batch, list[Parse]]]:
-            for annotation in self._annotate(batches, request):
-                yield annotation.batch, parses_of(annotation, model)
+            with closing(self._annotate(batches, request)) as annotations:
+                for annotation in annotations:
+                    yield annotation.batch, parses_of(annotation, model)
 
         return self._by_document(texts, parse_batches)
 
@@ -130,7 +141,9 @@ class Parser:
         rules = TaggerRules(as_rules(constraints), self._model.schema, self._model.heads)
         return Request(nbest, confidence, rules)
 
-    def _annotate(self, batches: Iterator[Batch], request: Request) -> Iterator[Annotation]:
+    def _annotate(
+        self, batches: Iterator[Batch], request: Request
+    ) -> Generator[Annotation, None, None]:
         model = self._model
         if features := model.schema.features:
             cause = f"this model reads {', '.join(features)} beside the words."
@@ -197,4 +210,5 @@ def _sentence(words: Sequence[str], number: int) -> InputSentence:
         cause = f"sentence {number} is not a list of words, each with text but no tab or line end."
         raise UsageError(cause, _PASS_SENTENCES)
     check_sentence_length(len(words), "<sentences>", number, "Split it.")
-    return InputSentence(list(words), number, {})
+    # The compiled loops take no subclass of str, such as numpy's.
+    return InputSentence(list(map(str.__str__, words)), number, {})

@@ -115,6 +115,13 @@ class Schema(Struct):
             return self.added_tasks
         return self.added_tasks + self.label_tasks
 
+    def check_tasks(self) -> None:
+        """Refuse a stored schema whose tasks' scores could not be told apart or chosen from."""
+        if len({task.name for task in self.tasks}) < len(self.tasks):
+            raise ValueError("two tasks have the same name")
+        if not all(task.labels for task in self.tasks if task.main):
+            raise ValueError("a task has no labels")
+
     def name_treebank_tasks(self) -> None:
         """Set what follows from the layers and tasks, where those have a treebank's names."""
         layers = [self.layers[name] for name in sorted(self.layers)]

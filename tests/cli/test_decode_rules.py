@@ -3,15 +3,19 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
+from structkit.core.base import threads
 from structkit.core.base.errors import InputError
 from structkit.core.formats.brackets import read_brackets
 from structkit.core.formats.labels import read_labels
 from structkit.core.jobs.decoding import decode_file
 from structkit.core.tagger import Parser
+from structkit.core.tagger.rules.solving import Solver
+from structkit.core.tagger.scorers.compiled import CompiledScorer
 
 TOY = Path(__file__).parent.parent / "stored/v2/pipeline.model"
 TOKENS = "falros gimdit gimdam .\nMira falrit belgam .\n"
@@ -143,6 +147,7 @@ def test_python_callers_pass_files_or_constraints(run):
 def test_rules_and_solvers_are_imported_only_when_needed(run):
     script = f"""
 import sys
+import threading
 sys.modules["torch"] = None
 from structkit.core.jobs.decoding import decode_file
 for rules in ([], ["kept.rules"], ["broken.rules"]):
@@ -164,3 +169,28 @@ def test_a_word_is_found_in_either_unicode_form_and_a_place_only_where_it_exists
     short, long = (each.prediction for each in parser.parse(words, constraints="r.rules"))
     assert short.columns["upos"] == parser.parse(words)[0].prediction.columns["upos"]
     assert [long.columns["upos"][place] for place in (0, 2, 3)] == ["VERB"] * 3
+
+
+def test_ctrl_c_ends_the_threads_in_the_middle_of_their_batches(run, monkeypatch):
+    argmax, solved = Solver.argmax, []
+    second_has_begun = threading.Event()
+
+    def slow_argmax(solver, scores, sentence, rules):
+        if sentence.words[0] == "falros":
+            second_has_begun.wait(60)
+            raise KeyboardInterrupt
+        second_has_begun.set()
+        threads._worker.stream_ended.wait(60)
+        solved.append(argmax(solver, scores, sentence, rules))
+        return solved[-1]
+
+    monkeypatch.setattr(Solver, "argmax", slow_argmax)
+    monkeypatch.setattr(CompiledScorer, "batch_words", 20)
+    source = write("in.tok", TOKENS + "Mira falrit belgam .\n" * 20)
+    rules = write("r.rules", "forall x: ~upos(x)@(PUNCT).")
+    n_threads = threading.active_count()
+
+    with pytest.raises(KeyboardInterrupt):
+        decode_file(TOY, source, "out.conllu", constraints=rules, threads=2)
+
+    assert not solved and threading.active_count() == n_threads

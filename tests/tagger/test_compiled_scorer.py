@@ -134,6 +134,19 @@ def test_weights_of_the_wrong_shape_are_damage(name, tmp_path):
         Model.load(tmp_path / "m", Hardware())
 
 
+@pytest.mark.parametrize("cause", ["same name", "no labels"])
+def test_tasks_that_cannot_be_searched_are_damage(cause, tmp_path):
+    archive = load_model(STORED / "tagger.model", "tagger")
+    first, second, *_ = archive.manifest["schema"]["tasks"]
+    if cause == "same name":
+        second["name"] = first["name"]
+    else:
+        first["labels"], second["labels"] = [], first["labels"] + second["labels"]
+    save_model(tmp_path / "m", "tagger", archive.manifest, archive.arrays)
+    with pytest.raises(InputError, match=f"damaged.*{cause}"):
+        Model.load(tmp_path / "m", Hardware())
+
+
 def test_the_english_model_loses_no_accuracy_on_gum(corpora, tmp_path):
     arcs, phrases = (corpora / f"parsing/data/gum/gum-dev.{suffix}" for suffix in ("conllu", "ptb"))
     gold = {"gold_dependency": arcs, "gold_constituency": phrases}

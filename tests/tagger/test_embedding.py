@@ -9,6 +9,7 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from structkit.core.tagger import Parser
@@ -116,3 +117,9 @@ def test_line_by_line_numbers_on_and_refuses_formats_with_several_lines_to_a_sen
     out = run("decode", "-", "--from", "text", "--line-by-line", stdin="Go. Run.\n\nhide\n").out
     assert [line[-1] for line in out.splitlines() if "sent_id" in line] == ["1", "2", "3"]
     assert "stand alone" in run("decode", "-", "--from", "conll", "--line-by-line", code=2).err
+
+
+def test_words_may_be_of_any_subclass_of_str():
+    parser, words = Parser(), ["Owls", "hoot"]
+    (plain,), (from_array,) = parser.parse([words]), parser.parse(np.array([words]))
+    assert from_array.words == plain.words and from_array.tree == plain.tree

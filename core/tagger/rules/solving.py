@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from structkit.core.base.threads import stop_if_unwanted
 from structkit.core.constraints.problem import GraphRules, LabellingProblem
 from structkit.core.inference.marginals import marginals
 from structkit.core.inference.nbest import next_best
@@ -40,6 +41,8 @@ class Solver:
         return Unsolved(best.status, list(map(str, unfolded.sources(conflict))))
 
     def problem(self, scores: Scores, sentence: Prediction, rules: GraphRules) -> LabellingProblem:
+        """Return a sentence's problem. Every search starts here, so this is where Ctrl-C acts."""
+        stop_if_unwanted()
         nodes, edges = {}, []
         for name, column in self.columns.items():
             nodes[name], column_edges = column.graph(scores, sentence)
