@@ -6,7 +6,7 @@ annotate it, write it, count it. Consuming the last generator drives them all.
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -150,17 +150,16 @@ def decode_file(
     writes_conll = any(each.file_format == "conll" for each in outputs)
     if writes_conll and len(inputs) > 1:
         batches = with_same_columns(batches)
-    annotations = tagger.predict_each(
-        batches, request, 1 if line_by_line else tagger.scorer.threads
-    )
+    predicted = tagger.predict_each(batches, request, 1 if line_by_line else tagger.scorer.threads)
+    annotations: Iterator[Annotation] = predicted
     counts = _Decoded()
     rule_counts = RuleCounts() if rules else None
     if rule_counts:
         annotations = count_under_rules(annotations, rule_counts, paths[0], reporter)
-    context = WriterContext(tagger, offsets, overwrite)
+    context = WriterContext(tagger, offsets, overwrite, joins_files=len(inputs) > 1)
     if writes_conll:
         annotations = warn_of_left_out_columns(annotations, context, reporter)
-    with ExitStack() as stack:
+    with closing(predicted), ExitStack() as stack:
         written = _write(annotations, outputs, context, stack)
         counted = _count(written, counts, reporter)
         scores = {}

@@ -22,7 +22,7 @@ from structkit.core.structures.columns import (
 from structkit.core.structures.dependency_tree import DependencyTree
 from structkit.core.structures.phrase_tree import PhraseTree
 from structkit.core.structures.running_text import Break, Document, Segments, written_offsets
-from structkit.core.structures.sentence import Sentence
+from structkit.core.structures.sentence import LabelledSentence, Sentence
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +65,11 @@ class Tokens:
 class Batch:
     """Sentences as they were read: their words, and the `columns` that came with them.
 
-    Running text also has its `tokens`, and a CoNLL file its `rows`, so that an annotation can be
-    written back in their terms. `lines` has the line on which each sentence starts, and
-    `first_number` counts the first sentence within its input, from 1. Sentences that came
-    already split all belong to one `document`, which this batch may be the one to open.
+    Running text also has its `tokens`, a CoNLL file its `rows` and a label file its `label_rows`,
+    so that an annotation can be written back in their terms. `lines` has the line on which each
+    sentence starts, and `first_number` counts the first sentence within its input, from 1.
+    Sentences that came already split all belong to one `document`, which this batch may be the
+    one to open.
     """
 
     words: Column
@@ -80,6 +81,7 @@ class Batch:
     first_number: int = 1
     document: Document | None = None
     opens_document: bool = False
+    label_rows: list[LabelledSentence] | None = None
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]]) -> "Batch":
@@ -107,6 +109,7 @@ class Batch:
             self.first_number + start,
             self.document,
             self.opens_document and start == 0,
+            None if self.label_rows is None else self.label_rows[start:stop],
         )
 
     def documents(self) -> list[Document | None]:

@@ -15,7 +15,7 @@ from structkit.core.structures.batch import Batch
 from structkit.core.structures.columns import Column, indices
 from structkit.core.structures.phrase_tree import without_traces
 from structkit.core.structures.running_text import Document
-from structkit.core.structures.sentence import Sentence
+from structkit.core.structures.sentence import LabelledSentence, Sentence
 from structkit.core.tagger.model import Model
 from structkit.core.tagger.schema import CONLL_COLUMNS, TREE_TAG, UNIVERSAL_TAGS
 
@@ -29,13 +29,15 @@ class InputSentence:
     """A sentence that is already split into words, and the `line` on which it starts.
 
     `columns` has what a model may read as features, such as `upos`, with a cell for each word. All
-    sentences of a file must have the same ones. `rows` are set if it came from CoNLL.
+    sentences of a file must have the same ones. `rows` are set if it came from CoNLL, and
+    `label_rows` if it came from a label file.
     """
 
     words: list[str]
     line: int
     columns: dict[str, list[str]]
     rows: Sentence | None = None
+    label_rows: LabelledSentence | None = None
 
     @property
     def layout(self) -> tuple[str, ...]:
@@ -123,6 +125,7 @@ def _batch_of(sentences: list[InputSentence], first_number: int) -> Batch:
         lines=indices(sentence.line for sentence in sentences),
         columns=columns,
         rows=[sentence.rows for sentence in sentences if sentence.rows] or None,
+        label_rows=[sentence.label_rows for sentence in sentences if sentence.label_rows] or None,
         first_number=first_number,
     )
 
@@ -144,11 +147,11 @@ def _from_brackets(path: PathArg, with_columns: bool) -> Iterator[InputSentence]
 def _from_labels(path: PathArg, with_columns: bool) -> Iterator[InputSentence]:
     from structkit.core.formats.labels import read_labels
 
-    for rows in read_labels(path, need_labels=False):
+    for rows in read_labels(path, need_labels=False, keep_all=True):
         # The labels may be missing, and a feature last.
         cells = [*rows.features, rows.labels] if with_columns else []
         columns = {f"column{i}": column for i, column in enumerate(cells, 1)}
-        yield InputSentence(rows.words, rows.line, columns)
+        yield InputSentence(rows.words, rows.line, columns, label_rows=rows)
 
 
 def _from_tokens(path: PathArg, with_columns: bool) -> Iterator[InputSentence]:

@@ -9,6 +9,7 @@ import pytest
 from tiny_parser import TINY, settings
 
 from structkit.core.formats.conll import read_conll
+from structkit.core.formats.labels import read_labels
 from structkit.core.jobs.training import train_model
 from structkit.core.structures.sentence import DEPS, MISC, UPOS
 
@@ -192,3 +193,59 @@ def test_no_column_is_chosen_by_its_values(run, feature_model, name, text, optio
     outcome = run("decode", "--model", feature_model, name, *options, code=None)
 
     assert outcome.code != 0 and message in outcome.err and not outcome.out
+
+
+RELEASED = """\
+id\ttoken\tner
+-DOCSTART- -X- O
+
+# sent_id = a
+1\tOwls\tB-BIRD
+2\thunt\tO
+
+# sent_id = b
+1\tOwls\tB-BIRD
+2\thunt\tO
+
+# the end
+
+"""
+
+
+def test_label_rows_stand_among_the_lines_of_their_file(run, entity_model):
+    stale = RELEASED.replace("= b\n", "= b\n# constraints = unknown\n")
+    Path("in.tsv").write_text(stale.replace("B-BIRD", "B-OLD"))
+    expected = RELEASED.replace("ner\n", "ner\n\n")
+    job = ["decode", "--model", entity_model, "in.tsv"]
+
+    assert run(*job).out == expected
+    assert "".join(run(*job, "--shard", f"{i}/2").out for i in (1, 2)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "header"),
+    [
+        ("in.tsv", "word ner\nOwls B-X\nhunt O\n", "word\tner"),
+        ("in.tsv", "word pos ner\nOwls N B-X\nhunt V O\n", "word\tlabel"),
+        ("in.bio", "word span class\nOwls B-X new\nhunt O old\n", "word\tspan"),
+    ],
+)
+def test_the_header_fits_the_columns_that_are_written(run, entity_model, name, text, header):
+    Path(name).write_text(text)
+    written = run("decode", "--model", entity_model, name).out
+    assert written == f"{header}\nOwls\tB-BIRD\nhunt\tO\n\n"
+
+
+@pytest.mark.parametrize("is_parser", [True, False])
+def test_trees_and_joined_files_keep_comments_but_no_index(run, entity_model, is_parser):
+    Path("a.tsv").write_text(RELEASED)
+    Path("b.tsv").write_text("word\tlabel\nOwls\tO\nhunt\tO\n")
+    job = ["a.tsv"] if is_parser else ["a.tsv", "b.tsv", "--model", entity_model]
+
+    run("decode", *job, "-o", "out.tsv")
+
+    sentences = [sentence.words for sentence in read_labels("out.tsv")]
+    assert sentences == [["Owls", "hunt"]] * (2 if is_parser else 3)
+    lines = Path("out.tsv").read_text().splitlines()
+    others = [line for line in lines if line and "\t" not in line]
+    assert others == ["-DOCSTART- -X- O", "# sent_id = a", "# sent_id = b", "# the end"]

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from structkit.core.tagger.outputs.brackets import as_brackets
 from structkit.core.tagger.outputs.conll import as_conll
 from structkit.core.tagger.outputs.context import WriterContext
-from structkit.core.tagger.outputs.records import as_json, as_labels
+from structkit.core.tagger.outputs.labels import as_labels
+from structkit.core.tagger.outputs.records import as_json
 from structkit.core.tagger.prediction import Annotation
 
 WRITERS: dict[str, Callable[[Annotation, WriterContext], str]] = {

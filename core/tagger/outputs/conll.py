@@ -8,12 +8,11 @@ from structkit.core.formats.conll import format_conll
 from structkit.core.formats.conll_table import ConllTable
 from structkit.core.structures.sentence import MISC, Sentence
 from structkit.core.tagger.heads.dependency import DependencyHead
-from structkit.core.tagger.outputs.context import WriterContext, unsolved_comment
+from structkit.core.tagger.outputs.context import UNSOLVED_COMMENT, WriterContext, unsolved_comment
 from structkit.core.tagger.prediction import Annotation, Confidence, Ranked
 
 _DEPENDENCY = DependencyHead.layer_name
 _SENTENCE_ID = re.compile(r"# *sent_id *=")
-_UNSOLVED = re.compile(r"# constraints = (infeasible|unknown)$")
 _OPENS_A_PART = re.compile(r"# *(newpar\b|newdoc\b|global\.)", re.IGNORECASE)
 
 
@@ -23,7 +22,7 @@ def conll_table(annotation: Annotation, context: WriterContext) -> ConllTable:
     for head in context.model.heads:
         head.write_conll(annotation, table)
     comments = {number: unsolved_comment(why) for number, why in annotation.unsolved.items()}
-    table.replace_comments(_UNSOLVED, comments)
+    table.replace_comments(UNSOLVED_COMMENT, comments)
     if _DEPENDENCY in annotation.confidence:
         table.written.add(MISC)
     return table

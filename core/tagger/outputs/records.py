@@ -1,33 +1,12 @@
-"""Annotations as label rows, and as JSON Lines."""
+"""Annotations as JSON Lines."""
 
 import json
 from dataclasses import asdict
 from typing import Any
 
-from structkit.core.encodings.syntax import TASK_SEPARATOR, join_tasks
-from structkit.core.structures.sentence import LabelledSentence
 from structkit.core.tagger.model import Model
-from structkit.core.tagger.outputs.context import WriterContext, unsolved_comment
+from structkit.core.tagger.outputs.context import WriterContext
 from structkit.core.tagger.prediction import Annotation, Prediction
-
-
-def as_labels(annotation: Annotation, context: WriterContext) -> str:
-    """Return a row for each word, with its labels joined in the last column."""
-    from structkit.core.formats.labels import format_labels
-
-    schema = context.model.schema
-    tasks, marker = schema.main_label_tasks, schema.marker
-    if marker and not schema.layers:
-        marker = TASK_SEPARATOR.join(marker.split(TASK_SEPARATOR)[: len(tasks)])
-    texts = []
-    for prediction in annotation.predictions():
-        columns = prediction.columns
-        features = [columns[name] for name in schema.columns if name in columns]
-        labels = join_tasks([columns[name] for name in tasks])
-        if prediction.unsolved:
-            texts.append(f"{unsolved_comment(prediction.unsolved)}\n")
-        texts.append(format_labels(LabelledSentence(prediction.words, features, labels, marker)))
-    return "".join(texts)
 
 
 def as_json(annotation: Annotation, context: WriterContext) -> str:
