@@ -55,6 +55,23 @@ def test_a_target_decodes_to_its_sentence_whatever_its_characters(pretrained):
     assert example.paths.index.shape == (len(example.source),) * 2
 
 
+def test_a_name_replaces_a_type_that_training_seldom_saw(pretrained):
+    generator = untrained("bias", pretrained=str(pretrained))
+    (graph,) = parse_amr('(s / sing-01 :ARG0 (b / bard :name (n / name :op1 "Ada")) :ARG1 b)')
+    example = generator.encode(graph)
+    assert generator.codec.decode(example.source[:-1], example) == "Ada sing Ada"
+    assert example.paths.index.shape == (len(example.source),) * 2
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"), [("'sing p53", "'Sing p53"), ("p53 sings", "p53 sings"), ("?", "?")]
+)
+def test_a_sentence_starts_with_a_capital_unless_its_name_has_none(pretrained, written, expected):
+    generator = untrained("bias", pretrained=str(pretrained))
+    example = generator.encode(*parse_amr('(s / sing-01 :ARG0 "p53")'))
+    assert generator.codec.decode(generator.codec.spell(written), example) == expected
+
+
 def test_a_graph_s_own_words_can_be_written_though_training_had_none(pretrained, monkeypatch):
     monkeypatch.setattr(pieces, "_COMMON_PIECES", 3)
     generator = untrained("bias", pretrained=str(pretrained))

@@ -17,13 +17,15 @@ from structkit.core.amr2text.english.numbers import NUMBER_WORDS
 from structkit.core.amr2text.english.tokens import detokenize
 from structkit.core.amr2text.graphs import sequences
 from structkit.core.amr2text.graphs.glosses import Gloss, glosses
-from structkit.core.amr2text.graphs.meaning import graph_meaning
+from structkit.core.amr2text.graphs.meaning import Meaning, graph_meaning
+from structkit.core.amr2text.graphs.names import often_named_types, with_bare_names
 from structkit.core.amr2text.graphs.paths import PathMatrix, tree_paths
 from structkit.core.amr2text.network.transformer import EOS, PAD
 from structkit.core.base.errors import UsageError, missing_extra
 from structkit.core.structures.amr_tree import AmrNode, AmrTree
 
 _SENTINEL = re.compile(r"<extra_id_(\d+)>")
+_FIRST_LETTER = re.compile(r"\w")
 _SPACE = "▁"
 _CACHED_SPELLINGS = 2**16
 _COMMON_PIECES = 1_000  # a tokenizer numbers its pieces by falling frequency
@@ -40,6 +42,10 @@ class Pieces(msgspec.Struct, frozen=True):
     """The rows of the embedding table. Role tokens are numbered from here."""
     roles: list[str]
     shortlist: list[int] | None = None
+    named_types: list[str] | None = None
+    """The concepts that stay beside their names. Any other is replaced; None replaces nothing."""
+    capitalize: bool = False
+    """Whether most training sentences start with a capital."""
 
 
 class _Run(NamedTuple):
@@ -102,7 +108,12 @@ class T5Codec:
         shortlist = {*range(min(_COMMON_PIECES, size)), *draft.placeholders}
         for graph in graphs:
             shortlist.update(draft.encode(graph, with_target=True).target)
-        return cls(Pieces(tokenizer, size, roles, sorted(shortlist)), config)
+        named_types = often_named_types(map(_tree, graphs))
+        starts = (_FIRST_LETTER.search(graph.sentence or "") for graph in graphs)
+        capitals = sum(start[0].isupper() for start in starts if start)
+        capitalize = 2 * capitals > len(graphs)
+        pieces = Pieces(tokenizer, size, roles, sorted(shortlist), named_types, capitalize)
+        return cls(pieces, config)
 
     @property
     def mark_count(self) -> int:
@@ -126,7 +137,7 @@ class T5Codec:
         source: list[int] = []
         literals: set[int] = set()
         marks: list[Marks] = []
-        for run in self._runs(_tree(graph), hidden):
+        for run in self._runs(self._rewrite(graph), hidden):
             source += run.tokens
             marks += [run.marks] * len(run.tokens)
             if run.literal and len(run.tokens) == 1:
@@ -144,7 +155,7 @@ class T5Codec:
 
     def paths(self, graph: Graph) -> PathMatrix:
         """A node's role, brackets and pieces all share its paths."""
-        tree = _tree(graph)
+        tree = self._rewrite(graph)
         parents = [*(node.parent for node in tree.nodes), 0]
         roles = [*(node.role for node in tree.nodes), sequences.EOS_ROLE]
         matrix = tree_paths(parents, roles, self.config.path_steps)
@@ -155,7 +166,8 @@ class T5Codec:
     def decode(self, tokens: Sequence[int], example: Example) -> str:
         copies, piece = example.copies, self.tokenizer.id_to_token
         pieces = [_SPACE + copies[t] if t in copies else piece(t) or "" for t in tokens]
-        return " ".join("".join(pieces).replace(_SPACE, " ").split())
+        text = " ".join("".join(pieces).replace(_SPACE, " ").split())
+        return _capitalized(text, example.meaning) if self.pieces.capitalize else text
 
     def spellings(self, text: str, example: Example) -> list[Spelling]:
         """Return the text after a space and, where it can, as it follows a bracket or a slash."""
@@ -179,6 +191,11 @@ class T5Codec:
             self.tokenizer.encode(w, add_special_tokens=False) for w in (word, word.lower())
         )
         return len(cased.tokens) < sum(piece != _SPACE for piece in lowered.tokens)
+
+    def _rewrite(self, graph: Graph) -> AmrTree:
+        """Return the graph as the model reads it: "Mary", where "Mary person" would mislead."""
+        kept_types = self.pieces.named_types
+        return _tree(graph) if kept_types is None else with_bare_names(_tree(graph), kept_types)
 
     def _runs(self, tree: AmrTree, hidden: dict[str, int]) -> Iterator[_Run]:
         """Yield the source, and add to `hidden` the words that need a placeholder."""
@@ -238,6 +255,14 @@ class T5Codec:
             joined = index and not run[:1].isspace() and spelt[:1] == self.spell(".")[:-1]
             tokens += spelt[1:] if joined else spelt  # no space between a word and its comma
         return tokens
+
+
+def _capitalized(text: str, meaning: Meaning) -> str:
+    """Start a sentence with a capital, unless it starts with a name such as "p53"."""
+    first = _FIRST_LETTER.search(text)
+    if not first or any(text.startswith(fact.label, first.start()) for fact in meaning.facts):
+        return text
+    return text[: first.start()] + first[0].upper() + text[first.end() :]
 
 
 def _tree(graph: Graph) -> AmrTree:

@@ -25,13 +25,17 @@ from structkit.core.amr2text.english.places import adjectives
 from structkit.core.amr2text.english.tokens import detokenize, tokenize
 from structkit.core.amr2text.graphs import sequences
 from structkit.core.amr2text.graphs.meaning import graph_meaning, is_notation
-from structkit.core.amr2text.graphs.names import find_names, with_bare_names, with_date_names
+from structkit.core.amr2text.graphs.names import (
+    find_names,
+    often_named_types,
+    with_bare_names,
+    with_date_names,
+)
 from structkit.core.amr2text.graphs.paths import PathMatrix, tree_paths
 from structkit.core.amr2text.network.transformer import EOS, PAD
 from structkit.core.structures.amr_tree import AmrTree
 
 _PLACEHOLDERS = range(UNKNOWN + 1, UNKNOWN + 101)
-_FEWEST_NAMED = 10  # a model that has seen fewer names of a type says the type and not the name
 _NAME_MARK = "\0"  # makes a name's token differ from the common word's; no input can hold it
 _tokenize = lru_cache(2**17)(tokenize)  # preparing to train reads each sentence several times
 
@@ -57,7 +61,6 @@ class WordCodec:
     placeholders: Sequence[int] = _PLACEHOLDERS
     forbidden: Sequence[int] = (PAD, UNKNOWN)
     shortlist: Sequence[int] | None = None
-
     is_pretrained = False
 
     def __init__(self, lexicon: Lexicon, config: GeneratorConfig) -> None:
@@ -80,8 +83,9 @@ class WordCodec:
 
     @classmethod
     def build(cls, graphs: Sequence[Graph], config: GeneratorConfig) -> "WordCodec":
-        named_types = _named_types(graphs) if config.role_order == "canonical" else None
-        if named_types is not None:
+        named_types = None
+        if config.role_order == "canonical":
+            named_types = often_named_types(g for g in graphs if isinstance(g, AmrTree))
             graphs = [cls(Lexicon(named_types=named_types), config)._rewrite(g) for g in graphs]
         trees = [graph for graph in graphs if isinstance(graph, AmrTree)]
         codes = read_codes(config.bpe_codes) if config.bpe_codes else None
@@ -235,12 +239,6 @@ def _literals(graph: Graph) -> dict[str, str]:
         if sequences.is_literal(node, tree)
         for token, written in zip(sequences.node_words(node), node.value.split(), strict=True)
     }
-
-
-def _named_types(graphs: Sequence[Graph]) -> list[str]:
-    trees = (graph for graph in graphs if isinstance(graph, AmrTree))
-    counts = Counter(tree.nodes[name.entity].value for tree in trees for name in find_names(tree))
-    return sorted(concept for concept, count in counts.items() if count >= _FEWEST_NAMED)
 
 
 def _learn_case(trees: Sequence[AmrTree]) -> tuple[dict[str, str], bool]:

@@ -1,6 +1,7 @@
 """The names and dates of a graph, and rewrites that make them easier for a model to copy."""
 
-from collections.abc import Container, Iterator
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from structkit.core.amr2text.graphs.order import role_key
@@ -11,6 +12,7 @@ MONTHS = (
     *("August", "September", "October", "November", "December"),
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_FEWEST_NAMED = 10  # a model that has seen fewer names of a type says the type and not the name
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,12 @@ def with_date_names(tree: AmrTree, known: Container[str] = ()) -> AmrTree:
             node = node._replace(kind="string", variable="", value=name)
         nodes.append(node)
     return replace(tree, nodes=nodes)
+
+
+def often_named_types(trees: Iterable[AmrTree]) -> list[str]:
+    """Return the concepts that have a name often enough for a model to learn how to say both."""
+    counts = Counter(tree.nodes[name.entity].value for tree in trees for name in find_names(tree))
+    return sorted(concept for concept, count in counts.items() if count >= _FEWEST_NAMED)
 
 
 def with_bare_names(tree: AmrTree, kept_types: Container[str]) -> AmrTree:
