@@ -2,7 +2,7 @@
 kind: amr2text
 pretrained: google-t5/t5-small
 paths: bias
-dropout: 0.1
+dropout: 0.2
 label_smoothing: 0.1
 word_dropout: 0.02
 copy_rate: 0.15
