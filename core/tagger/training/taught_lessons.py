@@ -1,13 +1,16 @@
 """The part of a teacher's text that each epoch learns from."""
 
+import io
 import math
-import pickle
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from structkit.core.base.collector import rare_collections
 from structkit.core.tagger.model import Model
@@ -39,7 +42,7 @@ class TaughtLessons:
         self._n_lessons = math.ceil(n_shards / shards_a_lesson)
         self._lessons_an_epoch = math.ceil(per_epoch / shards_a_lesson)
         self._scratch = tempfile.TemporaryFile()  # noqa: SIM115
-        self._place_in_scratch: dict[int, int] = {}
+        self._place_in_scratch: dict[int, tuple[int, int]] = {}  # a lesson's start and size
 
     @property
     def passes_an_epoch(self) -> float:
@@ -54,13 +57,13 @@ class TaughtLessons:
 
     def _lesson(self, number: int) -> Lesson:
         if number in self._place_in_scratch:
-            self._scratch.seek(self._place_in_scratch[number])
-            kept: Lesson = pickle.load(self._scratch)  # which only this process has written
-            return kept
+            start, size = self._place_in_scratch[number]
+            self._scratch.seek(start)
+            return unpack_lesson(self._scratch.read(size))
         with rare_collections():
             lesson = self._encode(number)
-        self._place_in_scratch[number] = self._scratch.seek(0, 2)
-        pickle.dump(lesson, self._scratch)
+        start = self._scratch.seek(0, io.SEEK_END)
+        self._place_in_scratch[number] = start, self._scratch.write(pack_lesson(lesson))
         return lesson
 
     def _encode(self, number: int) -> Lesson:
@@ -90,3 +93,22 @@ class TaughtLessons:
                 joined = SoftTargets.joined([shard.soft_targets(task.name) for shard in shards])
                 targets[index] = joined.renumbered(teachers_tasks[task.name], task)
         return targets
+
+
+def pack_lesson(lesson: Lesson) -> bytes:
+    """Return a lesson as MessagePack, with each array in NumPy's own format."""
+    return msgspec.msgpack.encode(lesson, enc_hook=_array_to_bytes)
+
+
+def unpack_lesson(packed: bytes) -> Lesson:
+    return msgspec.msgpack.decode(packed, type=Lesson, dec_hook=_array_from_bytes)
+
+
+def _array_to_bytes(array: NDArray[Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.lib.format.write_array(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _array_from_bytes(_kind: type, packed: bytes) -> NDArray[Any]:
+    return np.lib.format.read_array(io.BytesIO(packed), allow_pickle=False)
