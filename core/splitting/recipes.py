@@ -58,8 +58,11 @@ _WORD_TEMPLATES = (
     *("p0 n0", "p1 n1", "p1 p2", "n-1 n0", "p0 p1", "n0 n1", "n0 p1", "p1 p2 p3", "n-2 n-1 n0"),
     *("p1 u1", "n0 u0", "g0 r0", "k0", "c0 g0 c1", "b0 g0 b1", "e0", "e1"),
 )
-UNPUNCTUATED_SENTENCES = Recipe(_WORD_TEMPLATES, penalty=20.0, cost_of_miss=1.5)
-"""For a treebank in which stops show few of the ends, so that the words must."""
+UNPUNCTUATED_SENTENCES = Recipe(_WORD_TEMPLATES, penalty=30.0, cost_of_miss=4.0)
+"""For a treebank in which stops show few of the ends, so that the words must.
+
+An unsure model cuts too seldom, and a missed end costs the parser more arcs than a false one.
+"""
 
 _AMBIGUITY_TEMPLATES = (
     *("l0", "w0", "l0 l1", "l-1 l0", "l0 u1", "u-1 l0", "l0 x1", "x-1 l0", "l0 u1 u2"),
