@@ -5,13 +5,14 @@ import json
 import re
 from pathlib import Path
 
-from _common import WORK, ask, corpora, measure, report
+from _common import WORK, ask, corpora, corpus, measure, report
 from _environments import PEER_SCRIPTS, udpipe_python
 from _parsers import ONE_THREAD, gum_parser, scores, train
 
 from structkit.core.base.config import build_config, parse_overrides, read_settings
 from structkit.core.formats.brackets import format_brackets, read_brackets
 from structkit.core.formats.conll import format_conll, read_conll
+from structkit.core.models import ENGLISH_PARSER
 from structkit.core.tagger.config import TaggerConfig
 from structkit.core.tagger.training.grafting import affordable_copies
 from structkit.core.tagger.training.treebanks import read_treebanks
@@ -20,10 +21,11 @@ TREEBANKS = ["wo_wtb", "ru_taiga", "lzh_kyoto"]
 SCORES = ("words_f1", "sentences_f1", "upos", "feats", "lemmas", "uas", "las")
 FOLDER = WORK / "parsers"
 ADAPTING_SENTENCES = 200
+EWT_GENRES = ("answers", "email", "newsgroup", "reviews", "weblog")
 
 
 def split_of(treebank: str, split: str) -> Path:
-    return next((corpora() / "parsing/data" / treebank).glob(f"*-ud-{split}.conllu*"))
+    return next(corpus(f"parsing/data/{treebank}").glob(f"*-ud-{split}.conllu*"))
 
 
 def raw_text(gold: Path) -> str:
@@ -91,15 +93,20 @@ def one_minute(treebank: str, minutes: float, split: str) -> dict[str, object]:
     return results
 
 
+def model_that_lacks(domain: str) -> Path:
+    """Return the English model, or one of GUM alone for a domain that the former has learnt."""
+    return gum_parser("parser-fast") if domain in (*EWT_GENRES, "craft") else ENGLISH_PARSER
+
+
 def adapting(start: Path, domain: str, minutes: float, split: str) -> dict[str, object]:
-    """Train briefly on 200 sentences of one of EWT's genres, or of CRAFT's phrase trees."""
+    """Train briefly on 200 sentences of a treebank, of a genre of EWT, or of CRAFT's phrases."""
     if domain == "craft":
         path = corpora() / "parsing/data/phrase-trees/craft.mrg.xz"
         trees = [format_brackets(tree) + "\n" for tree in read_brackets(path)]
         known, unseen = trees[: len(trees) // 2], trees[-600:]  # from different articles
         suffix, layer, key = "ptb", "constituency", "f1"
     else:
-        known, unseen = _of_genre("train", domain), _of_genre(split, domain)
+        known, unseen = _sentences(domain, "train"), _sentences(domain, split)
         suffix, layer, key = "conllu", "dependency", "las"
     sample, gold = FOLDER / f"{domain}-train.{suffix}", FOLDER / f"{domain}-{split}.{suffix}"
     spread = known[:: len(known) // ADAPTING_SENTENCES]
@@ -121,9 +128,10 @@ def adapting(start: Path, domain: str, minutes: float, split: str) -> dict[str, 
     return results
 
 
-def _of_genre(split: str, genre: str) -> list[str]:
-    sentences = map(format_conll, read_conll(split_of("ewt", split)))
-    return [text for text in sentences if f"# sent_id = {genre}-" in text]
+def _sentences(domain: str, split: str) -> list[str]:
+    if domain in EWT_GENRES:
+        return [text for text in _sentences("ewt", split) if f"# sent_id = {domain}-" in text]
+    return list(map(format_conll, read_conll(split_of(domain, split))))
 
 
 def main() -> None:
@@ -133,11 +141,11 @@ def main() -> None:
     parser.add_argument("--treebanks", nargs="+", default=TREEBANKS)
     parser.add_argument("--minutes", type=float, default=20, help="of CPU time, on one thread")
     parser.add_argument("--short-minutes", type=float, default=1, help="for the last two parts")
-    parser.add_argument("--domains", nargs="+", default=["email", "craft"])
+    parser.add_argument("--domains", nargs="+", default=["email", "craft", "en_atis"])
     parser.add_argument(
         "--start",
         type=Path,
-        help="the model to adapt, which must not have learnt the domains; by default, GUM's",
+        help="the model to adapt, which must not have learnt the domains",
     )
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     options = parser.parse_args()
@@ -151,8 +159,8 @@ def main() -> None:
             found = one_minute(treebank, options.short_minutes, options.split)
             report({f"{treebank}, LAS of a short run": found})
     if "adapting" in options.parts:
-        start = options.start or gum_parser("parser-fast")
         for domain in options.domains:
+            start = options.start or model_that_lacks(domain)
             found = adapting(start, domain, options.short_minutes, options.split)
             report({f"adapting to {domain}": found})
 

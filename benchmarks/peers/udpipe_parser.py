@@ -27,7 +27,7 @@ def train(model, train_path, dev_path, budget):
         parser += ";transition_system=swap;transition_oracle=static_lazy"
 
     error = udpipe.ProcessingError()
-    data = _sentences(train_path), _sentences(dev_path)
+    data = [read_sentences(Path(path).read_text("utf-8")) for path in (train_path, dev_path)]
     start = time.process_time()
     packed = udpipe.Trainer.train("morphodita_parsito", *data, "none", tagger, parser, error)
     if error.occurred():
@@ -45,9 +45,9 @@ def _has_crossing_arcs(heads):
     return any(a < c < b < d for (a, b), (c, d) in combinations(arcs, 2))
 
 
-def _sentences(path):
+def read_sentences(conllu):
     reader = udpipe.InputFormat.newConlluInputFormat()
-    reader.setText(Path(path).read_text("utf-8"))
+    reader.setText(conllu)
     sentences = udpipe.Sentences()
     while reader.nextSentence(sentence := udpipe.Sentence()):
         sentences.push_back(sentence)

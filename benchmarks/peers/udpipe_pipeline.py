@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+from udpipe_parser import read_sentences
 from ufal import udpipe
 
 # UDPipe cannot be stopped by a clock, so each part's passes are planned from its share of the
@@ -20,13 +21,8 @@ PARTS = {
 }
 
 
-def read_sentences(path):
-    reader = udpipe.InputFormat.newConlluInputFormat()
-    reader.setText(lzma.decompress(Path(path).read_bytes()).decode("utf-8"))
-    sentences = udpipe.Sentences()
-    while reader.nextSentence(sentence := udpipe.Sentence()):
-        sentences.push_back(sentence)
-    return sentences
+def read_packed(path):
+    return read_sentences(lzma.decompress(Path(path).read_bytes()).decode("utf-8"))
 
 
 def plan_passes(n_words, seconds):
@@ -38,12 +34,12 @@ def plan_passes(n_words, seconds):
 
 
 def train(train_path, dev_path, seconds, model_path):
-    sentences = read_sentences(train_path)
+    sentences = read_packed(train_path)
     passes = plan_passes(sum(len(sentence.words) - 1 for sentence in sentences), seconds)
     options = {name: f"{part['key']}={passes[name]}" for name, part in PARTS.items()}
     options["parser"] += ";use_gold_tags=1"
     # Dev data only picks the best pass, and scoring it takes time.
-    dev = read_sentences(dev_path) if min(passes.values()) > 1 else udpipe.Sentences()
+    dev = read_packed(dev_path) if min(passes.values()) > 1 else udpipe.Sentences()
 
     error = udpipe.ProcessingError()
     start = time.process_time()
