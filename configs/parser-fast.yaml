@@ -2,6 +2,9 @@
 predict: [lemma, feats, entity]
 held_out: 0.05
 vector_words: 50000
+decay_word_vectors: false
+min_count: null
+affix_length: 5
 word_dim: 96
 char_hidden_dim: 128
 char_window: 5
@@ -12,14 +15,16 @@ pointer_dim: 32
 head_dim: 256
 feats_weight: 1
 constituency_weight: 1.15
-dropout: 0.3
-dropout_warmup: 60
-word_dropout: 0.15
+dropout: 0.4
+dropout_warmup: 25
+word_dropout: 0.25
+rare_word_dropout: 0.7
+regularised_words: 30000
 grafted_words: 800000
-learning_rate: 0.0035
-weight_decay: 0.15
+learning_rate: 0.005
+weight_decay: 0.3
 batch_words: 512
 accumulate: 2  # a batch for each of two cores
-epochs: 100
-evaluate_every: 3
+epochs: 200
+evaluate_every: 5
 max_minutes: 10

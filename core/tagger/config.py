@@ -88,12 +88,14 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
 
     # Inputs
     word_dim: Size = 96
-    min_count: PositiveCount = 2
+    min_count: PositiveCount | None = 2
     lowercase: bool = True
     zero_digits: bool = True
+    affix_length: Annotated[int, Meta(ge=0, le=16)] = 0
     word_vectors: str | None = None
     normalize_word_vectors: bool = False
     vector_words: Count = 0
+    decay_word_vectors: bool = True
     use_char: bool = True
     char_encoder: Literal["cnn", "lstm", "gru"] = "cnn"
     char_dim: PositiveSize = 32
@@ -124,6 +126,8 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     dropout: Fraction = 0.25
     dropout_warmup: Count = 30
     word_dropout: Fraction = 0.15
+    rare_word_dropout: Amount = 0.0
+    regularised_words: PositiveCount | None = None
     grafted_words: Count = 0
     graft_copies: Count | None = None
     label_smoothing: Fraction = 0.05
@@ -141,6 +145,11 @@ class TaggerConfig(TrainingConfig, kw_only=True, frozen=True):
     def contextual(self) -> bool:
         """Whether a pretrained encoder reads whole sentences, not just each word's pieces."""
         return self.pretrained is not None and self.pretrained_layers != 0
+
+    @property
+    def has_affixes(self) -> bool:
+        """Whether affixes have embeddings, which have the size of a word's."""
+        return bool(self.affix_length and self.word_dim)
 
     @property
     def feature_list(self) -> list[Feature]:

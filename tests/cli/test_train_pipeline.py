@@ -127,6 +127,32 @@ def test_only_the_first_vectors_serve_unseen_words(run):
     assert {"early", "mira", "tavi"} <= set(words) and "late" not in words
 
 
+@pytest.mark.parametrize("decays", [True, False])
+def test_pretrained_vectors_may_be_spared_the_weight_decay(run, decays):
+    Path("v.txt").write_text("mira 0 1\n")
+    keys = {"learning_rate": 1e-5, "weight_decay": 1e4, "word_vectors": "v.txt"}
+    train(run, write_entities("a.tsv", sentences(20)), decay_word_vectors=decays, **keys)
+    row = 1 + read_manifest("m")["vocabulary"]["words"].index("mira")
+    assert (load_model("m", "tagger").arrays["words.weight"][row, 1] < 0.9) == decays
+
+
+def test_affixes_tell_the_features_of_unseen_words_and_survive_adapting(run):
+    known = write_conll("a.conllu", sentences(100))
+    unseen = write_conll("b.conllu", sentences(20, seed=4, stems=["zyx", "ñøq", "vuv"]))
+
+    def features_score(**keys):
+        train(run, known, use_char=False, **keys)
+        run("decode", "--model", "m", unseen, "--overwrite", "-o", "p.conllu")
+        return run("evaluate", unseen, "p.conllu", "--json").json["feats"]
+
+    assert features_score(affix_length=0) + 5 < features_score()
+    flags = ["--init", "m", "--set", "learning_rate=1e-12", "--set", "epochs=1", "--threads", 1]
+    run("train", "--train", unseen, *flags, "-o", "n")
+    old, new = (read_manifest(name)["vocabulary"]["affixes"] for name in "mn")
+    assert new[: len(old)] == old and "<zy" in new[len(old) :]
+    assert accuracies(run, "n") == accuracies(run, "m")
+
+
 def test_adapting_starts_with_the_scores_of_the_model(run):
     rows = sentences(20, seed=4, stems=["zyx", "ñøq"])
     rows[0][0][DEPREL], rows[0][0][FEATS] = "vocative", "Polite=Form"

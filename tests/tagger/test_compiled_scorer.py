@@ -56,7 +56,9 @@ def test_stored_models_score_as_in_torch(path, sentences):
 def random_network(**changes):
     sizes = {"word_dim": 9, "char_dim": 5, "char_hidden_dim": 13, "hidden_dim": 22, "head_dim": 17}
     config = TaggerConfig(**sizes | changes)
-    vocabulary = Vocabulary(["the", "owl", "."], "Taehlotw", {})
+    vocabulary = Vocabulary(
+        ["the", "owl", "."], "Taehlotw", {}, ["#Ll", "#LuLl", "<t", ">e", ">ed"]
+    )
     tasks = [Task("label1", labels=list("abcde"), crf=True), Task("label2", labels=list("xyz"))]
     schema = Schema([], tasks, ["label1", "label2"], [])
     torch.manual_seed(0)
@@ -74,7 +76,8 @@ def random_network(**changes):
         {},
         {"residual": False, "hidden_dim": 23},
         {"use_char": False, "layers": 1},
-        {"word_dim": 0, "char_window": 4},
+        {"word_dim": 0, "char_window": 4, "affix_length": 2},
+        {"affix_length": 3, "use_char": False},
         {"head_dim": 0, "pointer_layers": (1,)},
     ],
     ids=str,

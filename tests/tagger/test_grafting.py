@@ -125,7 +125,8 @@ def test_an_epoch_has_one_version_of_each_sentence(both_trees):
 @pytest.mark.parametrize(
     ("keys", "copies"),
     [
-        ({}, 20),
+        ({}, 22),
+        ({"epochs": 400, "grafted_words": 2_000_000}, 40),
         ({"grafted_words": 1000}, 0),
         ({"grafted_words": 60_000}, 2),
         ({"epochs": 12}, 0),

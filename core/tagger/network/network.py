@@ -26,6 +26,7 @@ from structkit.core.tagger.scores import Transitions
 
 _TYPES_AT_ONCE = 1024
 _PIECES_DIM = 160
+_AFFIX_DEVIATION = 0.05
 _LARGEST_HALF = 6e4
 
 
@@ -41,6 +42,15 @@ class Network(nn.Module):
         self.word_dropout, self.pretrained = config.word_dropout, pretrained
         self.words = nn.Embedding(len(vocabulary.words) + 1, config.word_dim)
         nn.init.normal_(self.words.weight, std=0.3)
+        self.rare_word_dropout: Tensor
+        """For each row of `words`, a further chance that training hides it."""
+        no_dropout = torch.zeros(len(vocabulary.words) + 1)
+        self.register_buffer("rare_word_dropout", no_dropout, persistent=False)
+        self.affixes = None
+        if config.has_affixes:
+            n_affixes = len(vocabulary.affixes) + 1
+            self.affixes = nn.Embedding(n_affixes, config.word_dim, padding_idx=UNKNOWN)
+            self.affixes.weight.data *= _AFFIX_DEVIATION
         self.speller = None
         if config.use_char:
             n_characters = len(vocabulary.characters) + FIRST_CHARACTER
@@ -169,15 +179,24 @@ class Network(nn.Module):
         positions = text.positions(sentences)
         types = text.types[positions]
         words = self._tensor(text.word_types.rows[types])
+        affixes = self._tensor(text.word_types.affixes[types])
         if spellings is None:
             distinct, types = np.unique(types, return_inverse=True)
             spellings = self.spell(text, distinct)
         spelt = F.embedding(self._tensor(types), spellings)
-        if self.training and self.word_dropout:
+        rate = self.word_dropout if self.training else 0.0
+        if rate:
             drawn = uniform(2, len(words), device=words.device)
-            words = words.masked_fill(drawn[0] < self.word_dropout, UNKNOWN)
-            spelt = spelt * (drawn[1] >= self.word_dropout / 2)[:, None]
+            is_hidden = drawn[0] < rate + (1 - rate) * self.rare_word_dropout[words]
+            words = words.masked_fill(is_hidden, UNKNOWN)
+            is_spelt = (drawn[1] >= rate / 2)[:, None]
+            spelt = spelt * is_spelt
+            if self.affixes is not None:
+                is_kept = uniform(*affixes.shape, device=words.device) >= rate
+                affixes = affixes.where(is_kept & is_spelt, UNKNOWN)
         parts = [self.words(words), spelt]
+        if self.affixes is not None:
+            parts[0] = parts[0] + self.affixes(affixes).sum(1) / (1 - rate)
         for embedding, values in zip(self.features, text.features, strict=True):
             parts.append(embedding(self._tensor(values[positions])))
         if self.pretrained is not None and self.pieces is None:

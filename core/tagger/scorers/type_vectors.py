@@ -34,6 +34,11 @@ class TypeEncoder:
         self._words = weights["words.weight"]
         if len(self._words) != len(stored.lexicon.vocabulary.words) + 1:
             raise ValueError("the embeddings do not fit the vocabulary")
+        self._affixes = None
+        if stored.config.has_affixes:
+            self._affixes = weights["affixes.weight"].astype(np.float32)
+            if len(self._affixes) != len(stored.lexicon.vocabulary.affixes) + 1:
+                raise ValueError("the embeddings do not fit the affixes")
         self._characters = None
         if stored.config.use_char:
             names = ("embedding.weight", "encoder.weight", "encoder.bias")
@@ -47,6 +52,8 @@ class TypeEncoder:
     def encode(self, words: Sequence[str]) -> Floats:
         types, kernels = self._lexicon.number_types(words), self._kernels
         parts = [self._words[types.rows]]
+        if self._affixes is not None:
+            parts[0] = parts[0] + self._affixes[types.affixes.T].sum(0)
         if self._characters is not None:
             parts.append(kernels.characters(self._characters, types.characters, types.lengths))
         if self._pieces is not None:

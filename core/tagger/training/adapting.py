@@ -29,7 +29,7 @@ _FIXED_KEYS = (
     *("word_dim", "lowercase", "zero_digits", "use_char", "char_encoder", "char_dim"),
     *("char_hidden_dim", "char_window", "features", "feature_dim", "pretrained"),
     *("pretrained_layers", "encoder", "layers", "hidden_dim", "bidirectional", "residual"),
-    *("pointer_layers", "pointer_dim", "head_dim", "word_vectors", "char_vectors"),
+    *("pointer_layers", "pointer_dim", "head_dim", "word_vectors", "char_vectors", "affix_length"),
 )
 _INHERITED_KEYS = (
     *("max_word_length", "crf", "crf_tasks", "tags", "function_tags", "join_char"),
@@ -134,7 +134,7 @@ class Start:
             example.columns.update({name: found.columns[name] for name in missing})
 
     def extend_vocabulary(self, new: Vocabulary) -> Vocabulary:
-        """Return this model's vocabulary, with the new words and feature values at its end."""
+        """Return this model's vocabulary, with the new words, affixes and values at its end."""
         old = self.model.lexicon.vocabulary
         return Vocabulary(
             list(dict.fromkeys(old.words + new.words)),
@@ -143,14 +143,17 @@ class Start:
                 name: list(dict.fromkeys(values + new.features[name]))
                 for name, values in old.features.items()
             },
+            list(dict.fromkeys(old.affixes + new.affixes)),
         )
 
     @torch.no_grad()
     def copy_into(self, network: Network, vocabulary: Vocabulary, schema: Schema) -> None:
-        """Copy the weights. A new word or character starts as the unknown one that it was."""
+        """Copy the weights. A new word, affix or character starts as the unknown one it was."""
         old = {name: torch.tensor(array) for name, array in self.weights.items()}
         new = network.state_dict()
         new["words.weight"][:] = old["words.weight"][UNKNOWN]
+        if "affixes.weight" in new:
+            new["affixes.weight"].zero_()
         for name, tensor in new.items():
             if name in old and not name.startswith(("heads.", "crfs.", "speller.embedding.")):
                 if name.endswith(".tell.weight"):

@@ -23,7 +23,7 @@ from structkit.core.tagger.config import TaggerConfig
 from structkit.core.tagger.example import Example
 from structkit.core.tagger.schema import ENTITY
 
-_MOST_COPIES = 20
+_MOST_COPIES = 40
 _WORDS_A_MINUTE = 250_000  # that one thread trains on; measuring it would make runs differ
 _EPOCHS_WITHOUT_GRAFTS, _EPOCHS_A_COPY = 12, 4
 _LONGEST_SITE = 40

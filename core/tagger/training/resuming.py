@@ -14,6 +14,10 @@ _FIRST_RELEASE = {
     "held_out": 0,
     "graft_copies": 20,
     "vector_words": 0,
+    "decay_word_vectors": True,
+    "affix_length": 0,
+    "rare_word_dropout": 0,
+    "regularised_words": None,
 }
 
 

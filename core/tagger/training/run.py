@@ -29,6 +29,11 @@ from structkit.core.tagger.scorers.torch_scorer import TorchScorer
 from structkit.core.tagger.training.adapting import Start
 from structkit.core.tagger.training.corpus import Corpus, read_corpus
 from structkit.core.tagger.training.original_keys import translate
+from structkit.core.tagger.training.regularising import (
+    count_words,
+    rare_word_dropout,
+    scaled_to_data,
+)
 from structkit.core.tagger.training.resuming import resumed_settings
 from structkit.core.tagger.training.teaching import (
     label_text,
@@ -66,6 +71,7 @@ def train(
         corpus = read_corpus(config, reporter, start, text)
         if config.graft_copies is None:
             config = replace(config, graft_copies=len(corpus.grafts.versions))
+        config = scaled_to_data(config, settings, count_words(corpus, config).total())
         trainee = _build_trainee(config, corpus, start, runtime, reporter)
     facts = trainee.summary
     reporter.note(
@@ -106,6 +112,9 @@ def _build_trainee(
     vectors.copy_into(network, vocabulary)
     if start:
         start.copy_into(network, vocabulary, schema)
+    else:
+        counts = count_words(corpus, config)
+        network.rare_word_dropout[:] = rare_word_dropout(vocabulary, counts, vectors, config)
     scorer = TorchScorer(network, lexicon, runtime, config.threads)
     model = Model(config, schema, lexicon, splitter, scorer)
     return TaggerTrainee(model, network, corpus, vectors, runtime)

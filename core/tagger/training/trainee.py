@@ -129,14 +129,18 @@ class TaggerTrainee(Trainee[Step]):
         return self._loss(batch.lesson, batch.grid)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        groups: dict[bool, list[Tensor]] = {}
+        config = self.config
+        spares_words = config.word_vectors and not config.decay_word_vectors
+        groups: dict[tuple[bool, float, float], list[Tensor]] = {}
         for name, parameter in self.network.named_parameters():
+            is_pretrained = name.startswith("pretrained.")
+            rate = config.pretrained_rate if is_pretrained else config.learning_rate
+            decay = 0.0 if spares_words and name == "words.weight" else config.weight_decay
             if parameter.requires_grad:
-                groups.setdefault(name.startswith("pretrained."), []).append(parameter)
-        rates = {True: self.config.pretrained_rate, False: self.config.learning_rate}
+                groups.setdefault((is_pretrained, rate, decay), []).append(parameter)
         return [
-            {"params": parameters, "lr": rates[is_pretrained]}
-            for is_pretrained, parameters in groups.items()
+            {"params": parameters, "lr": rate, "weight_decay": decay}
+            for (_, rate, decay), parameters in groups.items()
         ]
 
     def hidden_matrices(self) -> list[Tensor]:
