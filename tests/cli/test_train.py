@@ -56,6 +56,7 @@ def encode(run, samples, split, phrases="multi", arcs="combined"):
             "optimizer": "sgd",
             "learning_rate": 0.3,
             "momentum": 0.9,
+            "weight_decay": 0,
             "bidirectional": "no",
             "dependency_encoding": "4-bit",
         },

@@ -18,6 +18,7 @@ from structkit.core.tagger import heads
 from structkit.core.tagger.config import TaggerConfig
 from structkit.core.tagger.heads.column import ColumnHead
 from structkit.core.tagger.model import Model
+from structkit.core.tagger.scorers.compiled import CompiledScorer
 from structkit.core.tagger.training import teaching
 from structkit.core.tagger.training.treebanks import read_treebanks
 
@@ -207,6 +208,7 @@ def test_a_student_learns_from_probabilities_alone_and_from_lower_case(run):
 
 def test_text_is_labelled_once_and_read_a_few_shards_at_a_time(run, monkeypatch):
     monkeypatch.setattr(teaching, "SHARD_WORDS", 1)
+    monkeypatch.setattr(CompiledScorer, "batch_words", 2048)  # each batch makes a shard
     labelled, annotate = [], Model.annotate
 
     def watched(model, batch, *others):
