@@ -109,7 +109,8 @@ class Generator:
                 network = Network(shape, config, paths)
             weights = {name: torch.from_numpy(array) for name, array in archive.arrays.items()}
             network.load_state_dict(weights, assign=True)
-        if shape.t5 and runtime.device.type == "cpu" and torch.backends.mkldnn.is_available():
+        has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+        if shape.t5 and runtime.device.type == "cpu" and has_onednn:
             pack_linear_layers(network)
         return cls(config, codec, paths, network.to(runtime.device).eval())
 
