@@ -55,6 +55,25 @@ def test_a_target_decodes_to_its_sentence_whatever_its_characters(pretrained):
     assert example.paths.index.shape == (len(example.source),) * 2
 
 
+@pytest.mark.parametrize("grammar", [":polarity -", ":polite +", ":mode interrogative"])
+def test_quotes_around_a_polarity_or_a_mode_change_nothing(pretrained, grammar):
+    generator = untrained("bias", pretrained=str(pretrained))
+    role, value = grammar.split()
+    bare, quoted = parse_amr(f'(s / sing-01 {grammar})\n\n(s / sing-01 {role} "{value}")')
+    assert generator.encode(quoted).source == generator.encode(bare).source
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("t2", {"t2"}), ("tT", {"tT"}), ("the", {"the", "The"})]
+)
+def test_only_an_ordinary_word_of_a_name_may_gain_a_capital(pretrained, name, expected):
+    generator = untrained("bias", pretrained=str(pretrained))
+    (graph,) = parse_amr(f'(p / protein :name (n / name :op1 "{name}"))')
+    example = generator.encode(graph)
+    goal = Guide(generator.codec, example, 4.0).goals[0]
+    assert {generator.codec.decode(run, example) for run in goal.spellings} == expected
+
+
 def test_a_name_replaces_a_type_that_training_seldom_saw(pretrained):
     generator = untrained("bias", pretrained=str(pretrained))
     (graph,) = parse_amr('(s / sing-01 :ARG0 (b / bard :name (n / name :op1 "Ada")) :ARG1 b)')

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from structkit.core.amr2text.graphs.names import with_date_names
 from structkit.core.amr2text.graphs.order import reading_order
-from structkit.core.amr2text.graphs.sequences import is_literal, node_text
+from structkit.core.amr2text.graphs.sequences import GRAMMAR_ROLES, is_literal, node_text
 from structkit.core.structures.amr_tree import AmrTree
 
 # AMR's abstract concepts, as the words that usually express them.
@@ -66,7 +66,7 @@ def glosses(tree: AmrTree) -> Iterator[Gloss]:
 def _text(tree: AmrTree, index: int) -> str:
     node = tree.nodes[index]
     text = node_text(node)
-    if is_literal(node, tree):
+    if is_literal(node, tree) and node.role.lower() not in GRAMMAR_ROLES:
         return text
     if text == "name" and node.role.lower() == ":name":
         return ""

@@ -17,7 +17,12 @@ from structkit.core.amr2text.english.negation import NEGATORS, Scope, count_nega
 from structkit.core.amr2text.english.numbers import NUMBER_WORDS, cardinals, ordinals, times
 from structkit.core.amr2text.english.places import adjectives
 from structkit.core.amr2text.graphs.names import date_name, find_names
-from structkit.core.amr2text.graphs.sequences import is_literal, node_text, without_wiki
+from structkit.core.amr2text.graphs.sequences import (
+    GRAMMAR_ROLES,
+    is_literal,
+    node_text,
+    without_wiki,
+)
 from structkit.core.structures.amr_tree import AmrNode, AmrTree
 
 POLARITY = "polarity"
@@ -31,7 +36,6 @@ _IMPLICIT = frozenset(
     | {"more", "most", "equal", "exemplify", "describe", "mean", "exist", "do", "be"}
 )
 _NEGATIVE_CONCEPTS = frozenset({*NEGATORS, "no-one", "noone"})
-_GRAMMAR_ROLES = frozenset({":mode", ":polarity", ":polite"})
 _ORDINAL_ROLES = frozenset({":li", ":ord", ":day", ":century", ":quarter"})
 _TOKEN = re.compile(r"\w+(?:(?<=\d)[.,]\d\w*)*|[^\w\s]")
 _BEFORE_CAPITAL = frozenset(".!?:;\"'“‘(-—")
@@ -176,7 +180,7 @@ def _written_facts(tree: AmrTree) -> Iterator[tuple[Fact, _FactKind]]:
         if day_or_month := date_name(node):
             plurals = [f"{day_or_month}s"] if role == ":weekday" else []
             yield Fact(day_or_month, (day_or_month, *plurals)), "date"
-        elif index in in_names or role in _GRAMMAR_ROLES or not is_literal(node, tree):
+        elif index in in_names or role in GRAMMAR_ROLES or not is_literal(node, tree):
             continue
         elif role in _ORDINAL_ROLES or tree.nodes[node.parent].value == "ordinal-entity":
             yield Fact(value, tuple(ordinals(value))), "number"

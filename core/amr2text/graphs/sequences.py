@@ -18,6 +18,8 @@ Splitter: TypeAlias = Callable[[str], Sequence[str]]
 
 EOS_ROLE = ":EOS"
 NO_ROLE = "None"
+GRAMMAR_ROLES = frozenset({":mode", ":polarity", ":polite"})
+"""Their values are never words of the sentence, even in quotes."""
 _SENSE = re.compile(r"(?<=[^\W\d])-\d\d$")
 _ESCAPES = {"(": "-lrb-", ")": "-rrb-"}
 

@@ -82,8 +82,11 @@ def build_goals(codec: Codec, example: Example, fact_reward: float) -> list[Goal
 
 def _fact_spellings(codec: Codec, example: Example, fact: Fact) -> Iterator[Spelling]:
     for text in fact.spellings:
-        for cased in (text, text[0].upper() + text[1:]):
-            yield from codec.spellings(cased, example)
+        yield from codec.spellings(text, example)
+        opening = text.split()[0]
+        has_fixed_case = not opening.islower() or any(map(str.isdigit, opening))  # iPhone, p53
+        if not has_fixed_case:
+            yield from codec.spellings(text[0].upper() + text[1:], example)
 
 
 def _negator_spellings(codec: Codec, example: Example) -> Iterator[Spelling]:
