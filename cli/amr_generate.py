@@ -2,6 +2,7 @@ import click
 
 from structkit.cli import _options as options
 from structkit.cli._report import check_json, print_summary, reporting
+from structkit.core.base.collector import collect_rarely
 from structkit.core.base.files import Source
 from structkit.core.base.parallel import Shard
 
@@ -65,6 +66,7 @@ def command(
     INPUT is an AMR file, or any one file of a corpus from amr-linearize. Each sentence keeps
     its graph's names, numbers and dates. The summary counts what is still missing or added.
     """
+    collect_rarely()
     from structkit.core.jobs.amr import generate_file
 
     check_json(as_json, output)

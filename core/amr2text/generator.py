@@ -41,7 +41,7 @@ from structkit.core.formats.amr import parse_amr
 from structkit.core.nn.runtime import choose_runtime, to_arrays
 from structkit.core.structures.amr_tree import AmrTree
 
-_SEARCH_TOKENS = 8_000  # source tokens times the beam, in one batch
+_SEARCH_TOKENS = 16_000  # source tokens times the beam, in one batch
 _SEARCH_SCORES = 8_000_000  # hypotheses times the vocabulary, in one batch
 _GraphLike: TypeAlias = Graph | str | penman.Graph | penman.Tree
 

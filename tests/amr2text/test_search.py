@@ -7,6 +7,8 @@ from amr_helpers import TINY, sample_graphs, save_tiny_t5, untrained
 from structkit.core.amr2text import Generator, parse_amr
 from structkit.core.amr2text.codecs.examples import batch_sources, cut_batches, hide
 from structkit.core.amr2text.config import GeneratorConfig
+from structkit.core.amr2text.network import steps
+from structkit.core.amr2text.network.steps import CpuSteps, TorchSteps
 from structkit.core.amr2text.network.transformer import EOS, PAD
 from structkit.core.amr2text.search.beam import UNTRAINED_COST, SearchSettings, beam_search
 from structkit.core.amr2text.search.guide import Guide
@@ -76,6 +78,20 @@ def test_cached_steps_in_a_padded_batch_with_uneven_beams_equal_uncached_passes(
         state.select(origins)
         kept = [rows[row] for graph in origins for row in graph]
         rows = [(example, [*tokens, 10 + k]) for k, (example, tokens) in enumerate(kept)]
+
+
+def test_compiled_steps_equal_torchs_while_hypotheses_branch_and_end(generator, monkeypatch):
+    monkeypatch.setattr(steps, "_ENCODER_TOKENS", 40)
+    monkeypatch.setattr(steps, "_ENTRIES_PER_TOKEN", 0)  # so that the tables must grow
+    examples = examples_of(generator, 3)
+    fast, plain = (kind(generator.network, examples) for kind in (CpuSteps, TorchSteps))
+    tokens = torch.tensor([PAD] * 3)
+    branching = [[[0, 0], [1], [2, 2, 2]], [[1], [], [5, 3]], [[0, 0, 0], [2]], [[], [3, 3]]]
+    for origins in [*branching, *[[[1, 0]]] * 20]:
+        torch.testing.assert_close(fast.advance(tokens), plain.advance(tokens), atol=1e-4, rtol=0)
+        fast.select(origins)
+        plain.select(origins)
+        tokens = 10 + torch.arange(sum(map(len, origins)))
 
 
 def test_beam_one_is_greedy(generator):

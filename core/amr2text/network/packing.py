@@ -12,13 +12,13 @@ _USUAL_ROWS = 128  # a hint for the layout; any number of rows works
 
 
 class PackedLinear(nn.Module):
-    """Computes what a `layer` without a bias does, but cannot learn."""
+    """Computes what a linear layer without a bias does, but cannot learn."""
 
     weight: Tensor
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS)
         self.register_buffer("weight", packed)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -30,6 +30,6 @@ def pack_linear_layers(network: nn.Module) -> None:
     """Replace each linear layer that has no bias. `to_dense` gives a packed weight back."""
     for name, child in network.named_children():
         if isinstance(child, nn.Linear) and child.bias is None:
-            setattr(network, name, PackedLinear(child))
+            setattr(network, name, PackedLinear(child.weight))
         else:
             pack_linear_layers(child)

@@ -1,7 +1,7 @@
 """The encoder and decoder. One network serves the paper's models and a fine-tuned T5."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -17,6 +17,7 @@ from structkit.core.amr2text.network.layers import (
     LayerCache,
     Shape,
 )
+from structkit.core.amr2text.network.packing import PackedLinear
 from structkit.core.amr2text.network.path_encoders import (
     PathBatch,
     PathBias,
@@ -76,6 +77,10 @@ class DecoderState:
 def _select_rows(memory: KeysValues, rows: Tensor) -> KeysValues:
     keys, values = memory
     return keys.index_select(0, rows), values.index_select(0, rows)
+
+
+def _padding_bias(tokens: Tensor) -> Tensor:
+    return torch.where(tokens != PAD, 0.0, -torch.inf)[:, None, None]
 
 
 class RelativePositions(nn.Module):
@@ -138,19 +143,28 @@ class Network(nn.Module):
 
     def encode(self, sources: Sources) -> DecoderState:
         """Read the graphs, and return the state before the first output token."""
+        states = self.encoder_states(sources)
+        caches = [
+            LayerCache(layer.source_attention.keys_and_values(states))
+            for layer in self.decoder
+            if isinstance(layer, DecoderLayer)
+        ]
+        return DecoderState(caches, _padding_bias(sources.tokens))
+
+    def encoder_states(self, sources: Sources) -> Tensor:
+        """Return the encoder's output [graphs, length, width]."""
         source, paths = sources.tokens, sources.paths
         mask = source != PAD
-        padding = torch.where(mask, 0.0, -torch.inf)[:, None, None]
-        bias = padding
+        bias = _padding_bias(source)
         if self.shape.t5:
             positions = torch.arange(source.shape[1], device=source.device)
             bias = bias + self.encoder_positions(positions - positions[:, None])
             role = (source - self.shape.vocabulary + 1).clamp(min=0)  # roles follow the pieces
-            pieces = self._embed(source * (role == 0), 0)
+            pieces = self.embed(source * (role == 0), 0)
             roles = functional.embedding(role, self.roles) * _ROLE_SCALE
             x = torch.where(role[..., None] > 0, roles, pieces)
         else:
-            x = self._embed(source, 0)
+            x = self.embed(source, 0)
         if sources.marks is not None:
             marks = functional.embedding(sources.marks, self.marks, padding_idx=0)
             x = x + marks.sum(2) * _MARK_SCALE
@@ -160,13 +174,8 @@ class Network(nn.Module):
         x = self.dropout(x)
         for layer in self.encoder:
             x = layer(x, mask, bias, vectors)
-        x = self.encoder_norm(x)
-        caches = [
-            LayerCache(layer.source_attention.keys_and_values(x))
-            for layer in self.decoder
-            if isinstance(layer, DecoderLayer)
-        ]
-        return DecoderState(caches, padding)
+        states: Tensor = self.encoder_norm(x)
+        return states
 
     def decode(self, tokens: Tensor, state: DecoderState) -> Tensor:
         """Return the hidden states of the next `tokens` [rows, length], and advance `state`."""
@@ -175,7 +184,7 @@ class Network(nn.Module):
         bias = torch.where(ahead > 0, -torch.inf, 0.0)
         if self.shape.t5:
             bias = bias + self.decoder_positions(ahead)
-        x = self.dropout(self._embed(tokens, state.length))
+        x = self.dropout(self.embed(tokens, state.length))
         for layer, cache in zip(self.decoder, state.layers, strict=True):
             x = layer(x, cache, bias, state.source_bias, state.slots)
         state.length += tokens.shape[1]
@@ -190,6 +199,14 @@ class Network(nn.Module):
     def logits(self, hidden: Tensor, table: Tensor) -> Tensor:
         """Return a score for each row of an `output_table`."""
         return functional.linear(hidden * self.shape.output_scale, table).float()
+
+    def output_layer(self, tokens: Tensor) -> Callable[[Tensor], Tensor]:
+        """Return `logits` for these tokens, as a function to call at every step of a search."""
+        table = self.output_table(tokens)
+        if not any(isinstance(module, PackedLinear) for module in self.modules()):
+            return lambda hidden: self.logits(hidden, table)
+        packed = PackedLinear(table)
+        return lambda hidden: packed.forward(hidden * self.shape.output_scale)
 
     def loss(
         self, sources: Sources, target: Tensor, smoothing: float, shortlist: Tensor | None
@@ -207,7 +224,8 @@ class Network(nn.Module):
             gold = torch.searchsorted(shortlist, gold)
         return functional.cross_entropy(logits, gold, reduction="sum", label_smoothing=smoothing)
 
-    def _embed(self, tokens: Tensor, start: int) -> Tensor:
+    def embed(self, tokens: Tensor, start: int) -> Tensor:
+        """Return the vectors of `tokens` [rows, length], whose positions count from `start`."""
         vectors = functional.embedding(tokens, self.embedding)
         if self.shape.t5:
             return vectors

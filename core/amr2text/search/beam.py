@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from structkit.core.amr2text.codecs.examples import batch_sources
+from structkit.core.amr2text.network.steps import CpuSteps, TorchSteps
 from structkit.core.amr2text.network.transformer import EOS, PAD, Network
 from structkit.core.amr2text.search.guide import Guide, GuideState
 
@@ -88,15 +88,16 @@ def beam_search(
 ) -> list[list[Sentence]]:
     """Return up to `settings.n` sentences for each graph. A beam of 1 is greedy search."""
     device = network.embedding.device
-    state = network.encode(batch_sources([guide.example for guide in guides], device))
+    examples = [guide.example for guide in guides]
+    decoder = CpuSteps(network, examples) if device.type == "cpu" else TorchSteps(network, examples)
     outputs = _Outputs(network, guides, 2 * settings.beam + _SPARE_CANDIDATES)
     beams = [_Beam(guide, settings) for guide in guides]
     active = list(range(len(beams)))
     while active:
         graphs = [graph for graph in active for _ in beams[graph].open]
-        last = [h.tokens[-1:] or (PAD,) for graph in active for h in beams[graph].open]
-        hidden = network.decode(torch.tensor(last, device=device), state)
-        step = outputs.score(hidden[:, 0], graphs)
+        last = [h.tokens[-1] if h.tokens else PAD for graph in active for h in beams[graph].open]
+        hidden = decoder.advance(torch.tensor(last, device=device))
+        step = outputs.score(hidden, graphs)
         first_row = 0
         for graph in active:
             rows = len(beams[graph].open)
@@ -105,7 +106,7 @@ def beam_search(
         origins = [[hypothesis.origin for hypothesis in beams[graph].open] for graph in active]
         active = [graph for graph in active if beams[graph].open]
         if active:
-            state.select(origins)
+            decoder.select(origins)
     return [beam.finished for beam in beams]
 
 
@@ -131,15 +132,15 @@ class _Outputs:
             mask[[self.columns[token] for token in copied]] = 0.0
             for token, most in guide.opening_bonuses().items():
                 bonus[self.columns[token]] = most
-        self.network, self.candidates = network, min(candidates, len(tokens))
+        self.candidates = min(candidates, len(tokens))
         self.tokens = torch.tensor(tokens, device=device)
-        self.table = network.output_table(self.tokens)
+        self.logits = network.output_layer(self.tokens)
         self.masks = torch.from_numpy(masks).to(device)
         self.bonuses = torch.from_numpy(bonuses).to(device)
 
     def score(self, hidden: torch.Tensor, graphs: list[int]) -> _Step:
         rows = torch.tensor(graphs, device=hidden.device)
-        logits = self.network.logits(hidden, self.table).add_(self.masks.index_select(0, rows))
+        logits = self.logits(hidden).add_(self.masks.index_select(0, rows))
         log_probabilities = logits.log_softmax(-1)
         upper_bounds = self.bonuses.index_select(0, rows).add_(log_probabilities)
         bounds, columns = upper_bounds.topk(self.candidates)
