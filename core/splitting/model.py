@@ -24,6 +24,7 @@ from structkit.core.structures.sentence import Sentence
 
 _FEWEST_SENTENCES = 50
 _LEAST_SHARE_PUNCTUATED = 0.3
+_MOST_LINE_TOKENS = 32  # well within the margin that the splitter reads around a block
 _BOUNDARY_MODELS = ("token", "sentence", "ambiguity")
 
 
@@ -31,7 +32,8 @@ _BOUNDARY_MODELS = ("token", "sentence", "ambiguity")
 class SplittingModel:
     """Models of where a `token` and a `sentence` end, and of whether an ambiguous token is split.
 
-    `openers` are the words that seldom have a capital in mid-sentence.
+    `openers` are the words that seldom have a capital in mid-sentence. A line of up to
+    `line_tokens` may well be one sentence; it is 0 unless the treebank lacks punctuation.
     """
 
     token: BoundaryModel
@@ -41,6 +43,7 @@ class SplittingModel:
     abbreviations: Abbreviations
     openers: frozenset[str] = frozenset()
     overruled: frozenset[Convention] = frozenset()
+    line_tokens: int = 0
 
     @classmethod
     def learn(cls, sentences: Sequence[Sentence], lines: Iterable[str]) -> "SplittingModel":
@@ -67,8 +70,16 @@ class SplittingModel:
 
         overruled = contradicted(pieces.marks, token_ends) | contradicted(marks, ends)
         ambiguity = _learn_ambiguity(text, tokens, multiwords, tags)
+        line_tokens = 0 if is_punctuated else _long_sentence(ends)
         return cls(
-            token, sentence, ambiguity, multiwords, abbreviations, openers, frozenset(overruled)
+            token,
+            sentence,
+            ambiguity,
+            multiwords,
+            abbreviations,
+            openers,
+            frozenset(overruled),
+            line_tokens,
         )
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -77,6 +88,7 @@ class SplittingModel:
             "abbreviations": msgspec.to_builtins(self.abbreviations, order="deterministic"),
             "openers": sorted(self.openers),
             "overruled": sorted(convention.name for convention in self.overruled),
+            "line_tokens": self.line_tokens,
         }
         arrays: dict[str, NDArray[Any]] = {"tags": self.sentence.tags.table}
         for name in _BOUNDARY_MODELS:
@@ -109,6 +121,7 @@ class SplittingModel:
             msgspec.convert(manifest["abbreviations"], Abbreviations),
             frozenset(manifest["openers"]),
             frozenset(Convention[name] for name in manifest["overruled"]),
+            msgspec.convert(manifest.get("line_tokens", 0), int),
         )
 
 
@@ -127,6 +140,12 @@ def _migrated(
     new_entries = {"abbreviations": {}, "overruled": overruled, "ambiguity_templates": []}
     new_arrays = {"ambiguity_slots": blank.slots, "ambiguity_weights": blank.weights}
     return {**manifest, **new_entries}, {**arrays, **new_arrays, "tags": blank.tags.table}
+
+
+def _long_sentence(ends: Flags) -> int:
+    """Return a number of tokens that few of the sentences exceed."""
+    lengths = np.diff(np.flatnonzero(ends), prepend=-1)
+    return min(int(np.quantile(lengths, 0.98)), _MOST_LINE_TOKENS)
 
 
 def _pieces_of(text: RunningText, known: KnownWords) -> tuple[Items, Flags, Marks]:

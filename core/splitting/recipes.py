@@ -63,6 +63,8 @@ UNPUNCTUATED_SENTENCES = Recipe(_WORD_TEMPLATES, penalty=30.0, cost_of_miss=4.0)
 
 An unsure model cuts too seldom, and a missed end costs the parser more arcs than a false one.
 """
+EVEN_ODDS = (UNPUNCTUATED_SENTENCES.cost_of_miss - 1) / (UNPUNCTUATED_SENTENCES.cost_of_miss + 1)
+"""The score of that model at which an end is as likely as not."""
 
 _AMBIGUITY_TEMPLATES = (
     *("l0", "w0", "l0 l1", "l-1 l0", "l0 u1", "u-1 l0", "l0 x1", "x-1 l0", "l0 u1 u2"),

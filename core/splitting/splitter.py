@@ -27,6 +27,7 @@ from structkit.core.splitting.layout import read_layout
 from structkit.core.splitting.model import SplittingModel
 from structkit.core.splitting.multiwords import Expansions, MultiwordFinder
 from structkit.core.splitting.pieces import read_pieces
+from structkit.core.splitting.recipes import EVEN_ODDS
 from structkit.core.splitting.sentence_rules import ends_by_rule
 from structkit.core.splitting.sentences import TokenBlock, gather_sentences
 from structkit.core.splitting.stops import read_stops
@@ -114,7 +115,8 @@ class Splitter:
         readings = texts if is_plain else plain_readings(texts)
         unruled = np.zeros(len(texts), bool)  # each model fills in its rules' answers
         items = Items(readings, tokens.spaced, unruled, marks, documents[owners])
-        ends = self._sentence_ends(items) if is_plain else self._visible_ends(items)
+        find_ends = self._sentence_ends if is_plain else self._visible_ends
+        ends = find_ends(items, tokens.breaks)
         breaks = tokens.breaks[1:]
         np.copyto(breaks, ends[:-1], where=breaks == _UNDECIDED)
         return TokenBlock(tokens, self._words_of(texts, items)), owners
@@ -152,12 +154,17 @@ class Splitter:
         kept = ~np.roll(is_first_half, 1)
         return join_tokens(tokens, is_first_half), owners[kept], marks[~is_first_half]
 
-    def _sentence_ends(self, items: Items) -> Flags:
+    def _sentence_ends(self, items: Items, breaks: Indices) -> Flags:
         by_rule = ends_by_rule(items.texts, items.spaced, items.documents, self._model.openers)
         items = Items(items.texts, items.spaced, by_rule, items.marks, items.documents)
-        return self._conventions.decide(self._model.sentence.scores(items), items.marks)
+        scores = self._model.sentence.scores(items)
+        if self._model.line_tokens:
+            # Such a model is eager to cut, which would spoil text that has a sentence on each line.
+            lines = (breaks > Break.NONE).cumsum()
+            scores[np.bincount(lines)[lines] <= self._model.line_tokens] -= EVEN_ODDS
+        return self._conventions.decide(scores, items.marks)
 
-    def _visible_ends(self, items: Items) -> Flags:
+    def _visible_ends(self, items: Items, breaks: Indices) -> Flags:
         """Find the sentence ends as if an invisible token were part of the one before it."""
         invisible = flags_at(invisible_places(items.texts), len(items.texts))
         is_skipped = np.zeros(len(invisible), bool)
@@ -172,7 +179,7 @@ class Splitter:
             items.documents[firsts],
         )
         ends = np.zeros(len(invisible), bool)
-        ends[lasts] = self._sentence_ends(visible)
+        ends[lasts] = self._sentence_ends(visible, breaks[firsts])
         return ends
 
     def _words_of(self, tokens: list[str], items: Items) -> Expansions:

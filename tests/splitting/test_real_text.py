@@ -1,9 +1,10 @@
 """Kinds of real text, with the English splitter that ships, and treebanks that do otherwise."""
 
+import random
 import textwrap
 
 import pytest
-from splitting_helpers import RULES, english_splitter, split, treebank, words
+from splitting_helpers import RULES, english_splitter, sentence_of, split, treebank, words
 
 from structkit.core.splitting import Splitter
 from structkit.core.tagger import Parser
@@ -155,6 +156,17 @@ def test_a_rewrite_carries_over_to_other_known_words():
 def test_words_alone_show_the_ends_of_unpunctuated_sentences():
     splitter = Splitter.learn(treebank("{0} {1} est", "cur {0} {1} {2} sunt"))
     assert words("sol luna est cur a b c sunt", splitter) == ["sol luna est", "cur a b c sunt"]
+
+
+def test_a_doubtful_end_cuts_unpunctuated_running_text_but_not_a_short_line():
+    # A third of the sentences end after the first "est", and nothing shows which.
+    whole, halves = ["cur rex est cur lux sunt"], ["cur rex est", "cur lux sunt"]
+    rng = random.Random(0)
+    specs = [spec for _ in range(300) for spec in rng.choice([whole, whole, halves])]
+    learnt = Splitter.learn(list(map(sentence_of, specs)))
+    splitter, line = Splitter.from_stored(*learnt.stored()), whole[0]
+    assert words(f"{line}\n{line}\n", splitter) == [line] * 2
+    assert words(f"{line} {line} {line}", splitter)[2:4] == halves
 
 
 def test_the_parser_reads_look_alikes_as_the_plain_words():
