@@ -23,9 +23,9 @@ body {{ margin: 1.5rem; font: 15px/1.4 system-ui, sans-serif; color: {INK}; back
 h1 {{ font-size: 1.2rem; overflow-wrap: anywhere }}
 figure {{ margin: 0; padding: 1rem 0; border-top: 1px solid #dde1e8 }}
 figcaption {{ color: {FAINT}; overflow-wrap: anywhere }}
-div {{ overflow-x: auto }}
+figure > div {{ overflow-x: auto }}
 /* A picture shrinks to fit the window while it stays legible, and then scrolls. */
-svg {{ width: clamp(0.75 * var(--width), 100%, var(--width)); height: auto }}
+svg {{ width: 100%; height: auto }}
 ul {{ margin: 0; color: {ERROR}; overflow-wrap: anywhere }}
 </style>
 """
@@ -107,10 +107,11 @@ def _write_html(figures: Iterable[Figure], stream: IO[str], title: str) -> None:
     for figure in figures:
         stream.write(f"<figure>\n<figcaption>{escape(figure.heading)}</figcaption>\n")
         canvas = figure.drawing.canvas()
-        stream.write(f'<div style="--width: {canvas.width:.0f}px">')
+        widths = f"min-width: {0.75 * canvas.width:.0f}px; max-width: {canvas.width:.0f}px"
+        stream.write(f'<div><div style="{widths}">')
         write_element(canvas, stream)
         missing = "".join(f"<li>{escape(printable(part))}</li>" for part in figure.missing)
-        stream.write(f"</div>{f'<ul>{missing}</ul>' if missing else ''}\n</figure>\n")
+        stream.write(f"</div></div>{f'<ul>{missing}</ul>' if missing else ''}\n</figure>\n")
     stream.write("</body>\n</html>\n")
 
 
