@@ -7,7 +7,7 @@ import click
 from structkit.cli import _options
 from structkit.cli._crf_summary import print_crf_summary
 from structkit.cli._report import check_json, exit_if_unsolved, reporting
-from structkit.core.base.collector import rare_collections
+from structkit.core.base.collector import collect_rarely
 from structkit.core.base.files import Source
 
 
@@ -69,8 +69,8 @@ def command(
     best), infeasible or unknown. The last two have no labels, and make the exit code 3.
     For a label file, writes its rows with the predicted label last.
     """
-    with rare_collections():  # imports, too, make many objects and no garbage
-        from structkit.core.jobs.crf import predict_crf
+    collect_rarely()  # imports, too, make many objects and no garbage
+    from structkit.core.jobs.crf import predict_crf
 
     check_json(as_json, output)
     with reporting() as reporter:

@@ -9,8 +9,6 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WAITING_PER_THREAD = 2
-
 
 class _Worker(threading.local):
     """What a thread knows of the stream that it works for, if any."""
@@ -59,7 +57,7 @@ def map_on_threads(
     try:
         for item in chain(first, items):
             waiting.append(pool.submit(function, item))
-            if len(waiting) > _WAITING_PER_THREAD * threads:
+            if len(waiting) > threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
