@@ -38,7 +38,7 @@ def costs(run: Run) -> Table:
         f"BIO on {BIO_WORDS} words as tables of `-inf`, with marginals": as_table,
         "The same as a rule file, already read": as_rule,
     }
-    rows = [["LabellingProblem", "Milliseconds"]]
+    rows = [["Problem", "Milliseconds"]]
     for name, seconds in best_cpu_seconds(contenders, repeats).items():
         rows.append([name, f"{1000 * seconds:.1f}"])
     return Table(f"Scores are random; best of {repeats}.", rows, at_the_time_limit(run))

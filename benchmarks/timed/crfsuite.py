@@ -29,7 +29,7 @@ def chunking(run: Run) -> Table:
         "CRFsuite": [*peer, "tag", test, their_model, outputs["CRFsuite"]],
         "structkit": [*STRUCTKIT, "crf-predict", test, *ours],
     }
-    repeats = run.size(3)
+    repeats = run.size(7)
     fits, tags = best_costs(fitting, 1), best_costs(tagging, repeats)
     rows = [["Tool", "Chunk F1", "Training seconds", "MB", "Tagging seconds", "MB"]]
     for name, output in outputs.items():

@@ -59,7 +59,7 @@ def beside_spacy(run: Run) -> Table:
     text = save(run.folder / "text.txt", english_text(run.size(100_000, 5000)))
     sentence = save(run.folder / "sentence.txt", SENTENCE)
     sets = [name for name in INSTRUCTION_SETS if name in (Kernels().name, "avx2")]
-    repeats = run.size(5)
+    repeats = run.size(4)
     starting = best_costs({"decode": decode_command(sentence)}, repeats)["decode"].cpu_seconds
     times: defaultdict[str, list[float]] = defaultdict(list)
     clock: defaultdict[str, list[float]] = defaultdict(list)
@@ -77,17 +77,19 @@ def beside_spacy(run: Run) -> Table:
             clock[f"{threads} threads"].append(summary["seconds"])
         clock["2 processes"].append(seconds_side_by_side(text) / 2)
 
-    speeds = {name: summary["words"] / median(seconds) for name, seconds in times.items()}
-    gains = {name: median(clock["1 threads"]) / median(own) for name, own in clock.items()}
-    rows = [["Parser", "Words a second", "Times the whole pipeline", "Times tagger and parser"]]
+    speeds = {name: summary["words"] / min(seconds) for name, seconds in times.items()}
+    gains = {name: min(clock["1 threads"]) / min(own) for name, own in clock.items()}
+    ratios = ["Times the whole pipeline", "Times tagger and parser", "The same, by medians"]
+    rows = [["Parser", "Words a second", *ratios]]
     for name, speed in speeds.items():
         ratios = [f"{speed / speeds[pipeline]:.1f}" for pipeline in LEFT_OUT]
-        rows.append([name, f"{round(speed, -2):,.0f}", *ratios])
+        by_medians = median(times[TAGGER_AND_PARSER]) / median(times[name])
+        rows.append([name, f"{round(speed, -2):,.0f}", *ratios, f"{by_medians:.1f}"])
     bars = {f"structkit, {name}": speeds[f"`decode`, {name}"] for name in sets}
     bars |= {pipeline: speeds[pipeline] for pipeline in LEFT_OUT}
     return Table(
         f"The English model and spaCy {theirs.stdout.split()[0]}'s `en_core_web_sm` parse the same "
-        f"{summary['words']:,} words of mixed raw text; medians of {repeats}, without start-up. "
+        f"{summary['words']:,} words of mixed raw text; best of {repeats}, without start-up. "
         f"Ours predicts {predicted()} in every row, and `decode` writes them to disk. spaCy runs "
         "through `pipe` in batches of 64, has no phrase trees and writes nothing.",
         rows,

@@ -119,7 +119,7 @@ def rule_cases() -> Iterator[Case]:
         ("five hard literals on 124", "R(x, y) ^ R(y, z) ^ P(x) ^ P(z) => R(x, z)."),
     ):
         yield Case("--method exact", what, exact, rules(124, rule), "cannot afford", exit_code=2)
-    text = rules(3000, "1 R(x, y) => P(x)")
+    text = rules(3000, "1 R(x, x) => P(x)")
     yield Case("GRAPH_NODES", "unknown atoms", best, text, "unknown atoms")
     clique = " v ".join(f"R({a}, {b})" for a in "uwxyz" for b in "uwxyz" if a < b)
     yield Case("RULE_BYTES", "a clique on 2,000", infer, rules(2000, f"1 {clique} v P(x)"), "GiB")

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from _common import corpus
+from _common import best_cpu_seconds, corpus
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
@@ -34,25 +34,28 @@ def gram(run: Run) -> Table:
     random = Random(0)
     cells = [random.choices(range(len(pairs)), k=2) for _ in range(run.size(100, 2))]
 
-    start = time.process_time()
-    ours = gram_matrix(words, k=LENGTHS, threads=1)
-    after_ours = time.process_time()
-    explicit = sum(explicit_gram(numbered, k) for k in LENGTHS)
-    after_explicit = time.process_time()
+    found: dict[str, Any] = {}
+    contenders = {
+        "ours": lambda: found.update(ours=gram_matrix(words, k=LENGTHS, threads=1)),
+        "scipy": lambda: found.update(scipy=sum(explicit_gram(numbered, k) for k in LENGTHS)),
+    }
+    repeats = run.size(2)
+    seconds = best_cpu_seconds(contenders, repeats)
+    ours, explicit, start = found["ours"], found["scipy"], time.process_time()
     sampled = [sum(pairwise_value(numbered[i], numbered[j], k) for k in LENGTHS) for i, j in cells]
-    seconds_a_cell = (time.process_time() - after_explicit) / len(cells)
+    seconds_a_cell = (time.process_time() - start) / len(cells)
     np.testing.assert_array_equal(ours, explicit)
     np.testing.assert_array_equal([ours[i, j] for i, j in cells], sampled)
 
     pairwise_seconds = seconds_a_cell * len(pairs) * (len(pairs) + 1) / 2
     return Table(
         f"The Gram matrix of MSRP's {len(pairs):,} training pairs, stemmed, for k = 1 to 4. All "
-        "start from the same tokens and give equal values; both baselines are ours, and the last "
-        f"is extrapolated from {len(cells)} values.",
+        "start from the same tokens and give equal values; both baselines are ours. The first two "
+        f"are the best of {repeats}, and the last is extrapolated from {len(cells)} values.",
         [
             ["Method", "Seconds"],
-            ["structkit", f"{after_ours - start:.2f}"],
-            ["Every rule as a sparse feature, in scipy", f"{after_explicit - after_ours:.2f}"],
+            ["structkit", f"{seconds['ours']:.2f}"],
+            ["Every rule as a sparse feature, in scipy", f"{seconds['scipy']:.2f}"],
             ["The paper's algorithm 2, in plain Python", f"{round(pairwise_seconds, -3):,.0f}"],
         ],
     )

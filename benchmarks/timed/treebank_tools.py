@@ -25,7 +25,7 @@ def small_and_large(suffix: str, run: Run, copies: int) -> tuple[Path, Path]:
 
 
 def beside_peers(run: Run) -> Table:
-    copies, repeats = run.size(3), run.size(2)
+    copies, repeats = run.size(4), run.size(3)
     arcs, phrases = (small_and_large(suffix, run, copies) for suffix in ("conllu", "ptb"))
 
     def compare(ours: list[object], peer: list[object], files: tuple[Path, Path], n: int) -> str:
