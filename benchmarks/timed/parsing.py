@@ -60,7 +60,7 @@ def beside_spacy(run: Run) -> Table:
     sentence = save(run.folder / "sentence.txt", SENTENCE)
     sets = [name for name in INSTRUCTION_SETS if name in (Kernels().name, "avx2")]
     repeats = run.size(4)
-    starting = best_costs({"decode": decode_command(sentence)}, repeats)["decode"].cpu_seconds
+    starts = []
     times: defaultdict[str, list[float]] = defaultdict(list)
     clock: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(repeats):
@@ -68,8 +68,9 @@ def beside_spacy(run: Run) -> Table:
             theirs = measure(spacy_command(pipeline, "pipe", text))
             times[pipeline].append(printed_seconds(theirs))
         for name in sets:
+            starts.append(measure(decode_command(sentence)).cpu_seconds)
             command = measure(decode_command(text), STRUCTKIT_INSTRUCTIONS=name)
-            times[f"`decode`, {name}"].append(command.cpu_seconds - starting)
+            times[f"`decode`, {name}"].append(command.cpu_seconds)
             python = measure(parser_command("parse", text), STRUCTKIT_INSTRUCTIONS=name)
             times[f"`Parser.parse`, {name}"].append(printed_seconds(python))
         for threads in (1, 2):
@@ -77,6 +78,8 @@ def beside_spacy(run: Run) -> Table:
             clock[f"{threads} threads"].append(summary["seconds"])
         clock["2 processes"].append(seconds_side_by_side(text) / 2)
 
+    for name in sets:  # a slow start, taken from a quick run, would flatter us
+        times[f"`decode`, {name}"] = [own - min(starts) for own in times[f"`decode`, {name}"]]
     speeds = {name: summary["words"] / min(seconds) for name, seconds in times.items()}
     gains = {name: min(clock["1 threads"]) / min(own) for name, own in clock.items()}
     ratios = ["Times the whole pipeline", "Times tagger and parser", "The same, by medians"]
