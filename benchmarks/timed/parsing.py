@@ -59,7 +59,7 @@ def beside_spacy(run: Run) -> Table:
     text = save(run.folder / "text.txt", english_text(run.size(100_000, 5000)))
     sentence = save(run.folder / "sentence.txt", SENTENCE)
     sets = [name for name in INSTRUCTION_SETS if name in (Kernels().name, "avx2")]
-    repeats = run.size(4)
+    repeats = run.size(3)
     starts = []
     times: defaultdict[str, list[float]] = defaultdict(list)
     clock: defaultdict[str, list[float]] = defaultdict(list)
