@@ -1,9 +1,10 @@
 """The English model beside spaCy's en_core_web_sm on raw text: speed, start-up and growth."""
 
 import json
+import os
 import re
 import sys
-from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean, median
@@ -55,49 +56,81 @@ def seconds_side_by_side(text: Path) -> float:
     return mean(json.loads(cost.stdout)["seconds"] for cost in costs)
 
 
-def beside_spacy(run: Run) -> Table:
-    text = save(run.folder / "text.txt", english_text(run.size(100_000, 5000)))
-    sentence = save(run.folder / "sentence.txt", SENTENCE)
-    sets = [name for name in INSTRUCTION_SETS if name in (Kernels().name, "avx2")]
-    repeats = run.size(3)
-    starts = []
-    times: defaultdict[str, list[float]] = defaultdict(list)
-    clock: defaultdict[str, list[float]] = defaultdict(list)
-    for _ in range(repeats):
-        for pipeline in LEFT_OUT:
-            theirs = measure(spacy_command(pipeline, "pipe", text))
-            times[pipeline].append(printed_seconds(theirs))
-        for name in sets:
-            starts.append(measure(decode_command(sentence)).cpu_seconds)
-            command = measure(decode_command(text), STRUCTKIT_INSTRUCTIONS=name)
-            times[f"`decode`, {name}"].append(command.cpu_seconds)
-            python = measure(parser_command("parse", text), STRUCTKIT_INSTRUCTIONS=name)
-            times[f"`Parser.parse`, {name}"].append(printed_seconds(python))
-        for threads in (1, 2):
-            summary = json.loads(measure(decode_command(text, threads)).stdout)
-            clock[f"{threads} threads"].append(summary["seconds"])
-        clock["2 processes"].append(seconds_side_by_side(text) / 2)
+def thread_gains(text: Path, repeats: int) -> str:
+    """Say what a second thread gains by the clock, and what a second process does."""
 
-    for name in sets:  # a slow start, taken from a quick run, would flatter us
-        times[f"`decode`, {name}"] = [own - min(starts) for own in times[f"`decode`, {name}"]]
-    speeds = {name: summary["words"] / min(seconds) for name, seconds in times.items()}
-    gains = {name: min(clock["1 threads"]) / min(own) for name, own in clock.items()}
-    ratios = ["Times the whole pipeline", "Times tagger and parser", "The same, by medians"]
-    rows = [["Parser", "Words a second", *ratios]]
+    def seconds(threads: int) -> float:
+        return float(json.loads(measure(decode_command(text, threads)).stdout)["seconds"])
+
+    rounds = [(seconds(1), seconds(2), seconds_side_by_side(text) / 2) for _ in range(repeats)]
+    one, threads, processes = map(median, zip(*rounds, strict=True))
+    return (
+        f"By the clock, `decode` is {one / threads:.2f} times as fast on two threads as on one, "
+        f"and two separate processes do {one / processes:.2f} times the work; medians of {repeats}."
+    )
+
+
+def on_one_core(commands: dict[str, Sequence[object]]) -> dict[str, list[Cost]]:
+    """Run all the commands at once on one core, each again and again until all have run once.
+
+    So every one meets the same changes in a shared machine's speed, which taking turns does not
+    ensure.
+    """
+    costs: dict[str, list[Cost]] = {name: [] for name in commands}
+    core = min(os.sched_getaffinity(0))
+
+    def repeat(name: str) -> None:
+        os.sched_setaffinity(0, {core})  # for this thread, and so for the processes that it starts
+        try:
+            while not all(costs.values()):
+                costs[name].append(measure(commands[name]))
+        except BaseException:
+            costs.clear()  # this ends the other threads
+            raise
+
+    with ThreadPoolExecutor(len(commands)) as pool:
+        list(pool.map(repeat, commands))
+    return costs
+
+
+def beside_spacy(run: Run) -> Table:
+    content = english_text(run.size(100_000, 5000))
+    text = save(run.folder / "text.txt", content)
+    n_words = json.loads(measure(decode_command(text)).stdout)["words"]
+    sets = [name for name in INSTRUCTION_SETS if name in (Kernels().name, "avx2")]
+    commands: dict[str, Sequence[object]] = {
+        pipeline: spacy_command(pipeline, "pipe", text) for pipeline in LEFT_OUT
+    }
+    for name in sets:
+        using = ["env", f"STRUCTKIT_INSTRUCTIONS={name}"]
+        own_text = save(run.folder / f"{name}.txt", content)
+        commands[f"`decode`, {name}"] = [*using, *decode_command(own_text)]
+        commands[f"`Parser.parse`, {name}"] = [*using, *parser_command("parse", text)]
+    commands["start-up"] = decode_command(save(run.folder / "sentence.txt", SENTENCE))
+    costs = on_one_core(commands)
+    starting = mean(cost.cpu_seconds for cost in costs.pop("start-up"))
+
+    def seconds(name: str, cost: Cost) -> float:
+        return cost.cpu_seconds - starting if name.startswith("`decode`") else printed_seconds(cost)
+
+    speeds = {
+        name: n_words / mean(seconds(name, cost) for cost in own) for name, own in costs.items()
+    }
+    rows = [["Parser", "Words a second", "Times the whole pipeline", "Times tagger and parser"]]
     for name, speed in speeds.items():
         ratios = [f"{speed / speeds[pipeline]:.1f}" for pipeline in LEFT_OUT]
-        by_medians = median(times[TAGGER_AND_PARSER]) / median(times[name])
-        rows.append([name, f"{round(speed, -2):,.0f}", *ratios, f"{by_medians:.1f}"])
+        rows.append([name, f"{round(speed, -2):,.0f}", *ratios])
     bars = {f"structkit, {name}": speeds[f"`decode`, {name}"] for name in sets}
     bars |= {pipeline: speeds[pipeline] for pipeline in LEFT_OUT}
+    version = costs[WHOLE][0].stdout.split()[0]
     return Table(
-        f"The English model and spaCy {theirs.stdout.split()[0]}'s `en_core_web_sm` parse the same "
-        f"{summary['words']:,} words of mixed raw text; best of {repeats}, without start-up. "
+        f"The English model and spaCy {version}'s `en_core_web_sm` parse the same {n_words:,} "
+        "words of mixed raw text. All rows run at once on one core, so that they meet the same "
+        "machine, and repeat until the slowest is done; these are their means, without start-up. "
         f"Ours predicts {predicted()} in every row, and `decode` writes them to disk. spaCy runs "
         "through `pipe` in batches of 64, has no phrase trees and writes nothing.",
         rows,
-        f"By the clock, `decode` is {gains['2 threads']:.2f} times as fast on two threads as on "
-        f"one. Two separate processes do {gains['2 processes']:.2f} times the work of one here.",
+        thread_gains(text, run.size(5)),
         {name: int(round(speed, -2)) for name, speed in bars.items()},
     )
 
